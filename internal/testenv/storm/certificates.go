@@ -1,0 +1,81 @@
+package storm
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+// Certificates are the PEM files that a client of [NimbusTLS] needs.
+type Certificates struct {
+	CA   string // signs Nimbus's certificate
+	Cert string
+	Key  string
+}
+
+// Certificates returns the files for a cluster that was started with Options.TLS.
+func (c *Cluster) Certificates() Certificates {
+	return Certificates{CA: c.path("nimbus.pem"), Cert: c.path("client.pem"), Key: c.path("client.key")}
+}
+
+// makeCertificates writes a self-signed certificate for each side, and returns the JVM flags that make Nimbus use them.
+func (c *Cluster) makeCertificates(ctx context.Context) ([]string, error) {
+	const password = "throwaway"
+	files, store := c.Certificates(), c.path("nimbus.p12")
+	if err := writeClientCertificate(files); err != nil {
+		return nil, err
+	}
+	for _, args := range [][]string{
+		{"-genkeypair", "-alias", "nimbus", "-keyalg", "EC", "-dname", "CN=nimbus", "-ext", "san=ip:127.0.0.1,dns:localhost"},
+		{"-exportcert", "-alias", "nimbus", "-rfc", "-file", files.CA},
+		{"-importcert", "-alias", "client", "-noprompt", "-file", files.Cert},
+	} {
+		args = append(args, "-keystore", store, "-storepass", password, "-J-XX:TieredStopAtLevel=1")
+		if output, err := exec.CommandContext(ctx, "keytool", args...).CombinedOutput(); err != nil {
+			return nil, fmt.Errorf("keytool %s: %w: %s", args[0], err, output)
+		}
+	}
+	return []string{"-Dstorm.options=" + strings.Join([]string{
+		"nimbus.thrift.tls.port=6629",
+		"nimbus.thrift.tls.server.keystore.path=" + store,
+		"nimbus.thrift.tls.server.keystore.password=" + password,
+		"nimbus.thrift.tls.server.truststore.path=" + store,
+		"nimbus.thrift.tls.server.truststore.password=" + password,
+	}, ",")}, nil
+}
+
+func writeClientCertificate(files Certificates) error {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return err
+	}
+	template := &x509.Certificate{
+		Subject:     pkix.Name{CommonName: "submitter"},
+		NotBefore:   time.Now().Add(-time.Hour),
+		NotAfter:    time.Now().AddDate(0, 3, 0),
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+	}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	if err != nil {
+		return err
+	}
+	private, err := x509.MarshalPKCS8PrivateKey(key)
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		os.WriteFile(files.Cert, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600),
+		os.WriteFile(files.Key, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}), 0o600),
+	)
+}
