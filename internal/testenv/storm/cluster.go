@@ -113,16 +113,16 @@ const (
 
 // StartStandby starts a second Nimbus at [Standby], which does not lead.
 func (c *Cluster) StartStandby(ctx context.Context) (stop func(), err error) {
-	standby, err := c.launch("standby",
-		"-Dstorm.options=nimbus.thrift.port=6637,storm.local.dir="+c.path("standby"), nimbusClass)
+	standby, err := c.launch("standby", // ZooKeeper lists Nimbuses by their hosts' names, so this one needs another
+		"-Dstorm.options=nimbus.thrift.port=6637,storm.local.hostname=localhost,storm.local.dir="+c.path("standby"), nimbusClass)
 	if err != nil {
 		return nil, err
 	}
 	if err := standby.await(ctx, nimbusReady); err != nil {
-		standby.kill()
+		standby.stop()
 		return nil, err
 	}
-	return standby.kill, nil
+	return standby.stop, nil
 }
 
 // LogDir returns the folder of the daemons' logs. Those of workers are below it, in workers-artifacts.

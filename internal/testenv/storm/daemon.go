@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -67,7 +68,8 @@ func (d *daemon) await(ctx context.Context, phrases ...string) error {
 	}
 }
 
-func (d *daemon) kill() {
-	_ = d.cmd.Process.Kill() // it may have ended
-	_ = d.cmd.Wait()         // reports the kill
+// stop lets the daemon leave ZooKeeper in good order.
+func (d *daemon) stop() {
+	_ = d.cmd.Process.Signal(syscall.SIGTERM) // it may have ended
+	_ = d.cmd.Wait()                          // reports the signal
 }

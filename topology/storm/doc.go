@@ -1,0 +1,2 @@
+// Package storm runs a topology on an Apache Storm cluster.
+package storm
