@@ -1,0 +1,155 @@
+package repository
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"go.uber.org/zap"
+
+	"github.com/upspout/upspout/fault"
+	"github.com/upspout/upspout/repository/internal/sqlconn"
+)
+
+// Dialect is a kind of database. It also names the directory of that kind's own migrations.
+type Dialect string
+
+// The dialects.
+const (
+	Postgres Dialect = "postgres"
+	SQLite   Dialect = "sqlite"
+)
+
+// maxIdleTime lets a quiet process give its connections back to the server.
+const maxIdleTime = 5 * time.Minute
+
+// DB is a pool of connections to one database. It is safe for concurrent use.
+type DB struct {
+	pool    *sqlx.DB
+	backend backend
+	schemas []Schema
+	log     *zap.Logger
+	prefix  string // of its configuration keys
+	signals signals
+
+	needed    atomic.Bool // a repository is built on it
+	ready     atomic.Bool // its migrations have run
+	preparing chan struct{}
+}
+
+// backend is what differs between the dialects in opening a database.
+type backend interface {
+	driver.Connector
+	dialect() Dialect
+	// lock keeps other processes from migrating until unlock is called. Pool is the one that will migrate.
+	lock(ctx context.Context, pool *sql.DB) (unlock func(), err error)
+	// announce says where the data lands.
+	announce(log *zap.Logger, prefix string)
+}
+
+// Open returns a database without the container. It connects, and applies the schemas' migrations, in [DB.Start] or
+// else when first used. Log may be nil. The caller closes it.
+func Open(config Config, log *zap.Logger, schemas ...Schema) (*DB, error) {
+	return open("database", config, log, schemas)
+}
+
+func open(prefix string, config Config, log *zap.Logger, schemas []Schema) (*DB, error) {
+	if err := checkSchemas(schemas); err != nil {
+		return nil, err
+	}
+	db := &DB{schemas: schemas, log: cmp.Or(log, zap.NewNop()), prefix: prefix, preparing: make(chan struct{}, 1)}
+	defaults := defaultConfig()
+	timeout := cmp.Or(config.Timeout, defaults.Timeout)
+	var err error
+	if config.Embedded() {
+		if db.backend, err = newSQLiteBackend(cmp.Or(config.File, defaults.File), timeout); err != nil {
+			return nil, fmt.Errorf("%s.file: %w", prefix, err)
+		}
+	} else if db.backend, err = newPostgresBackend(config.URL, timeout); err != nil {
+		return nil, fmt.Errorf("%s.url: %w", prefix, err)
+	}
+	db.pool = sqlx.NewDb(sql.OpenDB(preparedConnector{db.backend, db}), string(db.Dialect()))
+	size := cmp.Or(config.PoolSize, defaults.PoolSize)
+	db.pool.SetMaxOpenConns(size)
+	db.pool.SetMaxIdleConns(size)
+	db.pool.SetConnMaxIdleTime(maxIdleTime)
+	return db, nil
+}
+
+// Dialect returns the kind of database, for the few statements that differ. Both take arguments as $1, $2 and so on.
+func (db *DB) Dialect() Dialect { return db.backend.dialect() }
+
+// Start connects and migrates. It leaves a SQLite file alone until its first use, unless a [Repository] is built on it.
+// Its error is transient only if waiting can help: a wrong password or an unknown database is final.
+func (db *DB) Start(ctx context.Context) error {
+	if db.Dialect() == SQLite && !db.needed.Load() {
+		return nil
+	}
+	err := db.prepare(ctx)
+	if refusal, ok := errors.AsType[*sqlconn.Refusal](err); ok {
+		return fmt.Errorf("%s: %s in %s.url", err.Error(), refusal.Fix, db.prefix)
+	}
+	return err
+}
+
+// Check returns an error while the database is out of reach. It does not open a SQLite file that nothing has used.
+func (db *DB) Check(ctx context.Context) error {
+	if db.Dialect() == SQLite && !db.ready.Load() {
+		return nil
+	}
+	if stats := db.pool.Stats(); stats.InUse < stats.MaxOpenConnections {
+		return sqlconn.Late(db.pool.PingContext(ctx))
+	}
+	conn, err := db.backend.Connect(ctx) // a busy pool is not a sick database
+	if err != nil {
+		return err
+	}
+	return conn.Close()
+}
+
+// Close closes the connections.
+func (db *DB) Close() error {
+	db.signals.close()
+	return db.pool.Close()
+}
+
+// prepare migrates, once. After a failure the next call tries again.
+func (db *DB) prepare(ctx context.Context) error {
+	if db.ready.Load() {
+		return nil
+	}
+	select {
+	case db.preparing <- struct{}{}:
+		defer func() { <-db.preparing }()
+	case <-ctx.Done():
+		return sqlconn.Late(ctx.Err())
+	}
+	if db.ready.Load() {
+		return nil
+	}
+	if err := db.migrate(ctx); err != nil {
+		return err
+	}
+	db.backend.announce(db.log, db.prefix)
+	db.ready.Store(true)
+	return nil
+}
+
+// preparedConnector gives out no connection before the migrations have run.
+type preparedConnector struct {
+	driver.Connector
+	db *DB
+}
+
+func (c preparedConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	if err := c.db.prepare(ctx); err != nil {
+		return nil, fault.Transient(err) // whatever went wrong, the caller's data is not at fault
+	}
+	return c.Connector.Connect(ctx)
+}

@@ -1,0 +1,85 @@
+package deadletters_test
+
+import (
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/upspout/upspout/deadletter"
+	"github.com/upspout/upspout/internal/testenv/dbtest"
+	"github.com/upspout/upspout/repository"
+	"github.com/upspout/upspout/repository/deadletters"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+
+func TestALetterComesBackWhateverBytesItHolds(t *testing.T) {
+	t.Parallel()
+	dbtest.OnBoth(t, func(t *testing.T, config repository.Config) {
+		store := deadletters.New(dbtest.Open(t, config, deadletters.Schema()))
+		letters := []deadletter.Letter{
+			{
+				Topology: "signups", Component: "store", Task: 3, Payload: `{"name":"a\tb"}`, Replayable: true,
+				Error: "too long", Stack: "main.go:1\n", Attempts: 3, Time: noon,
+			},
+			{Payload: "zero \x00 and \xff", Error: "bad byte \x00\xff", Time: noon},
+		}
+		require.NoError(t, store.Put(t.Context(), letters))
+
+		letters[0].ID, letters[1].ID = 1, 2
+		letters[1].Error = "bad byte \uFFFD\uFFFD"
+		listed, err := store.List(t.Context(), deadletter.Filter{})
+		require.NoError(t, err)
+		require.Equal(t, letters, listed)
+	})
+}
+
+func TestFiltersSelectWhatIsListedAndDeleted(t *testing.T) {
+	t.Parallel()
+	dbtest.OnBoth(t, func(t *testing.T, config repository.Config) {
+		store := deadletters.New(dbtest.Open(t, config, deadletters.Schema()))
+		require.NoError(t, store.Put(t.Context(), []deadletter.Letter{
+			{Topology: "a", Component: "x", Time: noon},
+			{Topology: "a", Component: "y", Time: noon.Add(time.Millisecond)},
+			{Topology: "b", Component: "x", Time: noon.Add(time.Hour).In(time.FixedZone("", -5*3600))},
+		}))
+		ids := func(filter deadletter.Filter) (ids []int64) {
+			letters, err := store.List(t.Context(), filter)
+			require.NoError(t, err)
+			for _, letter := range letters {
+				ids = append(ids, letter.ID)
+			}
+			return ids
+		}
+		require.Equal(t, []int64{1, 2}, ids(deadletter.Filter{Topology: "a"}))
+		require.Equal(t, []int64{3}, ids(deadletter.Filter{Topology: "b", Component: "x"}))
+		require.Equal(t, []int64{1, 3}, ids(deadletter.Filter{IDs: []int64{3, 1, 9}}))
+		require.Equal(t, []int64{2}, ids(deadletter.Filter{AfterID: 1, Limit: 1}))
+		require.Equal(t, []int64{1}, ids(deadletter.Filter{Before: noon.Add(time.Millisecond)}))
+
+		deleted, err := store.Delete(t.Context(), deadletter.Filter{Component: "x", Limit: 1})
+		require.NoError(t, err)
+		require.EqualValues(t, 1, deleted)
+		require.Equal(t, []int64{2, 3}, ids(deadletter.Filter{}))
+
+		_, err = store.Delete(t.Context(), deadletter.Filter{})
+		require.NoError(t, err)
+		require.NoError(t, store.Put(t.Context(), make([]deadletter.Letter, 1)))
+		require.Equal(t, []int64{4}, ids(deadletter.Filter{}), "an ID is never used again")
+	})
+}
+
+func TestAnUnusedStoreCreatesNoFile(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(t.TempDir(), ".upspout")
+	db := dbtest.Open(t, repository.Config{File: filepath.Join(dir, "upspout.db")}, deadletters.Schema())
+	deadletters.New(db)
+	require.NoError(t, db.Start(t.Context()))
+	require.NoError(t, db.Check(t.Context()))
+	require.NoDirExists(t, dir)
+}
