@@ -38,7 +38,7 @@ type DB struct {
 	prefix  string // of its configuration keys
 	signals signals
 
-	needed    atomic.Bool // a repository is built on it
+	wanted    atomic.Bool // something has tried to use it
 	ready     atomic.Bool // its migrations have run
 	preparing chan struct{}
 }
@@ -56,7 +56,7 @@ type backend interface {
 // Open returns a database without the container. It connects, and applies the schemas' migrations, in [DB.Start] or
 // else when first used. Log may be nil. The caller closes it.
 func Open(config Config, log *zap.Logger, schemas ...Schema) (*DB, error) {
-	return open("database", config, log, schemas)
+	return open(mainPrefix, config, log, schemas)
 }
 
 func open(prefix string, config Config, log *zap.Logger, schemas []Schema) (*DB, error) {
@@ -85,12 +85,9 @@ func open(prefix string, config Config, log *zap.Logger, schemas []Schema) (*DB,
 // Dialect returns the kind of database, for the few statements that differ. Both take arguments as $1, $2 and so on.
 func (db *DB) Dialect() Dialect { return db.backend.dialect() }
 
-// Start connects and migrates. It leaves a SQLite file alone until its first use, unless a [Repository] is built on it.
-// Its error is transient only if waiting can help: a wrong password or an unknown database is final.
+// Start connects and migrates. Its error is transient only if waiting can help: a wrong password or an unknown
+// database is final.
 func (db *DB) Start(ctx context.Context) error {
-	if db.Dialect() == SQLite && !db.needed.Load() {
-		return nil
-	}
 	err := db.prepare(ctx)
 	if refusal, ok := errors.AsType[*sqlconn.Refusal](err); ok {
 		return fmt.Errorf("%s: %s in %s.url", err.Error(), refusal.Fix, db.prefix)
@@ -98,9 +95,9 @@ func (db *DB) Start(ctx context.Context) error {
 	return err
 }
 
-// Check returns an error while the database is out of reach. It does not open a SQLite file that nothing has used.
+// Check returns an error while the database is out of reach. It leaves alone one that nothing has tried to use.
 func (db *DB) Check(ctx context.Context) error {
-	if db.Dialect() == SQLite && !db.ready.Load() {
+	if !db.wanted.Load() {
 		return nil
 	}
 	if stats := db.pool.Stats(); stats.InUse < stats.MaxOpenConnections {
@@ -124,6 +121,7 @@ func (db *DB) prepare(ctx context.Context) error {
 	if db.ready.Load() {
 		return nil
 	}
+	db.wanted.Store(true)
 	select {
 	case db.preparing <- struct{}{}:
 		defer func() { <-db.preparing }()

@@ -50,9 +50,6 @@ func bootAsChild() error {
 		return err
 	}
 	defer db.Close()
-	if _, err := repository.NewUserRepository(db); err != nil {
-		return err
-	}
 	fmt.Println()
 	if _, err := io.ReadAll(os.Stdin); err != nil {
 		return err
@@ -138,7 +135,7 @@ func TestSQLiteIsOpenedWhenFirstNeededAndTheLogSaysSo(t *testing.T) {
 	db, err := repository.Open(repository.Config{File: file}, zap.New(core))
 	require.NoError(t, err)
 	defer db.Close()
-	require.NoError(t, db.Start(t.Context()))
+	require.NoError(t, db.Check(t.Context()))
 	require.NoDirExists(t, filepath.Dir(file))
 	require.Zero(t, logs.Len())
 

@@ -62,7 +62,6 @@ func New[T any](db *DB, name string) (*Repository[T], error) {
 	} else {
 		r.writer = newSQLiteWriter(r.table)
 	}
-	db.needed.Store(true)
 	return r, nil
 }
 

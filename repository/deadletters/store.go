@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/upspout/upspout/deadletter"
+	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/repository"
 )
 
@@ -17,6 +17,14 @@ const table = "upspout_dead_letters"
 
 //go:embed migrations
 var migrations embed.FS
+
+// Module provides the [deadletter.Store], unless another module does. A run without dead letters does not open the
+// database for its sake.
+var Module = di.NewModule("deadletters",
+	di.Import(repository.Module),
+	repository.Migrations(Schema().Name, migrations),
+	di.Provide(func(db repository.OnDemand) (deadletter.Store, error) { return New(db.DB) }, di.IfMissing()),
+)
 
 // Schema returns the migrations of the store's table, for [repository.Open].
 func Schema() repository.Schema { return repository.Schema{Name: "dead_letters", Files: migrations} }
@@ -36,21 +44,18 @@ type row struct {
 	FailedAt   time.Time `db:"failed_at"`
 }
 
-type store struct {
-	// rows is built on first use, so that a run without dead letters creates no SQLite file.
-	rows func() (*repository.Repository[row], error)
-}
+type store struct{ rows *repository.Repository[row] }
 
 // New returns the store in db, which has [Schema].
-func New(db *repository.DB) deadletter.Store {
-	return store{sync.OnceValues(func() (*repository.Repository[row], error) { return repository.New[row](db, table) })}
+func New(db *repository.DB) (deadletter.Store, error) {
+	rows, err := repository.New[row](db, table)
+	if err != nil {
+		return nil, err
+	}
+	return store{rows}, nil
 }
 
 func (s store) Put(ctx context.Context, letters []deadletter.Letter) error {
-	rows, err := s.rows()
-	if err != nil {
-		return err
-	}
 	stored := make([]row, len(letters))
 	for i, l := range letters {
 		stored[i] = row{
@@ -62,7 +67,7 @@ func (s store) Put(ctx context.Context, letters []deadletter.Letter) error {
 			stored[i].Raw = []byte(l.Payload)
 		}
 	}
-	return rows.InsertAll(ctx, stored)
+	return s.rows.InsertAll(ctx, stored)
 }
 
 // storable replaces what a text column can't hold.
@@ -71,11 +76,7 @@ func storable(text string) string {
 }
 
 func (s store) List(ctx context.Context, filter deadletter.Filter) ([]deadletter.Letter, error) {
-	rows, err := s.rows()
-	if err != nil {
-		return nil, err
-	}
-	stored, err := rows.Find(ctx, selecting(filter))
+	stored, err := s.rows.Find(ctx, selecting(filter))
 	if err != nil {
 		return nil, err
 	}
@@ -93,11 +94,7 @@ func (s store) List(ctx context.Context, filter deadletter.Filter) ([]deadletter
 }
 
 func (s store) Delete(ctx context.Context, filter deadletter.Filter) (int64, error) {
-	rows, err := s.rows()
-	if err != nil {
-		return 0, err
-	}
-	return rows.Delete(ctx, selecting(filter))
+	return s.rows.Delete(ctx, selecting(filter))
 }
 
 func selecting(filter deadletter.Filter) repository.Query {

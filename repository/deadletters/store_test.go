@@ -9,6 +9,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/upspout/upspout/deadletter"
+	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/di/config"
 	"github.com/upspout/upspout/internal/testenv/dbtest"
 	"github.com/upspout/upspout/repository"
 	"github.com/upspout/upspout/repository/deadletters"
@@ -21,7 +23,8 @@ var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 func TestALetterComesBackWhateverBytesItHolds(t *testing.T) {
 	t.Parallel()
 	dbtest.OnBoth(t, func(t *testing.T, config repository.Config) {
-		store := deadletters.New(dbtest.Open(t, config, deadletters.Schema()))
+		store, err := deadletters.New(dbtest.Open(t, config, deadletters.Schema()))
+		require.NoError(t, err)
 		letters := []deadletter.Letter{
 			{
 				Topology: "signups", Component: "store", Task: 3, Payload: `{"name":"a\tb"}`, Replayable: true,
@@ -42,7 +45,8 @@ func TestALetterComesBackWhateverBytesItHolds(t *testing.T) {
 func TestFiltersSelectWhatIsListedAndDeleted(t *testing.T) {
 	t.Parallel()
 	dbtest.OnBoth(t, func(t *testing.T, config repository.Config) {
-		store := deadletters.New(dbtest.Open(t, config, deadletters.Schema()))
+		store, err := deadletters.New(dbtest.Open(t, config, deadletters.Schema()))
+		require.NoError(t, err)
 		require.NoError(t, store.Put(t.Context(), []deadletter.Letter{
 			{Topology: "a", Component: "x", Time: noon},
 			{Topology: "a", Component: "y", Time: noon.Add(time.Millisecond)},
@@ -74,12 +78,13 @@ func TestFiltersSelectWhatIsListedAndDeleted(t *testing.T) {
 	})
 }
 
-func TestAnUnusedStoreCreatesNoFile(t *testing.T) {
+func TestTheModuleOpensTheDatabaseForTheFirstLetter(t *testing.T) {
 	t.Parallel()
-	dir := filepath.Join(t.TempDir(), ".upspout")
-	db := dbtest.Open(t, repository.Config{File: filepath.Join(dir, "upspout.db")}, deadletters.Schema())
-	deadletters.New(db)
-	require.NoError(t, db.Start(t.Context()))
-	require.NoError(t, db.Check(t.Context()))
-	require.NoDirExists(t, dir)
+	file := filepath.Join(t.TempDir(), "upspout.db")
+	spec := di.Spec{Modules: []*di.Module{deadletters.Module}, Config: config.Map(map[string]string{"database.file": file})}
+	require.NoError(t, di.Invoke(t.Context(), spec, func(store deadletter.Store) {
+		require.NoFileExists(t, file)
+		require.NoError(t, store.Put(t.Context(), make([]deadletter.Letter, 1)))
+		require.FileExists(t, file)
+	}))
 }

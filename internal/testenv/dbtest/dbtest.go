@@ -45,3 +45,11 @@ func Exec(t *testing.T, db *repository.DB, statement string, args ...any) {
 	_, err := db.Conn(t.Context()).ExecContext(t.Context(), statement, args...)
 	require.NoError(t, err)
 }
+
+// Keys returns the configuration keys that name the same database as config.
+func Keys(config repository.Config) map[string]string {
+	if config.Embedded() {
+		return map[string]string{"database.file": config.File}
+	}
+	return map[string]string{"database.url": config.URL}
+}
