@@ -69,19 +69,8 @@ func (b *Binder) Bind(target any, prefix string, aliases ...string) []error {
 	w := &walk{Binder: b, fields: map[string]Key{}, failed: map[string]bool{}}
 	w.bind(v.Elem(), place{names: append([]string{prefix}, aliases...)})
 	w.validate(v, prefix)
-	for i, err := range w.faults {
-		w.faults[i] = redacted{b.Redact(err.Error()), err}
-	}
 	return w.faults
 }
-
-type redacted struct {
-	text  string
-	cause error
-}
-
-func (r redacted) Error() string { return r.text }
-func (r redacted) Unwrap() error { return r.cause }
 
 // find returns the entries under a folded key, and marks them as known.
 func (b *Binder) find(folded string) []int {

@@ -50,7 +50,7 @@ func (w *walk) bindMap(v reflect.Value, p place) bool {
 			entries, err = splitMap(text, e.Origin)
 		}
 		if err != nil {
-			key.Value = show(e.Value, p.secret)
+			key.Value = show(e.Value, true) // which of its members are secret is unknown
 			w.refuse(key, err)
 		}
 		w.unpack(p, e, entries)

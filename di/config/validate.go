@@ -13,7 +13,7 @@ import (
 func (w *walk) validate(target reflect.Value, prefix string) {
 	defer func() { // the validator panics at a malformed tag
 		if r := recover(); r != nil {
-			w.faults = append(w.faults, fmt.Errorf("validating %s as %s panicked: %v", prefix, target.Type().Elem(), r))
+			w.faults = append(w.faults, fmt.Errorf("validating %s as %s panicked: %s", prefix, target.Type().Elem(), w.Redact(fmt.Sprint(r))))
 		}
 	}()
 	if root := reflect.Indirect(target.Elem()); root.IsValid() && typeName(root.Type()) == "section" {
@@ -27,18 +27,18 @@ func (w *walk) validate(target reflect.Value, prefix string) {
 		}
 		if self, ok := s.value.Addr().Interface().(interface{ Validate() error }); ok {
 			if err := self.Validate(); err != nil {
-				w.faults = append(w.faults, inSection(s.name, err))
+				w.faults = append(w.faults, inSection(s.name, w.Redact(err.Error())))
 			}
 		}
 	}
 }
 
-// inSection names the section, unless err already does.
-func inSection(name string, err error) error {
-	if strings.HasPrefix(err.Error(), name) {
-		return err
+// inSection names the section, unless the message already does.
+func inSection(name, message string) error {
+	if strings.HasPrefix(message, name) {
+		return errors.New(message)
 	}
-	return fmt.Errorf("%s: %w", name, err)
+	return fmt.Errorf("%s: %s", name, message)
 }
 
 func (w *walk) applyRules(root reflect.Value, prefix string) {

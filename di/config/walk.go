@@ -125,9 +125,11 @@ func byLayer(x, y entry) int { return cmp.Compare(x.Layer, y.Layer) }
 // assign sets a scalar or a list of scalars from the last of the entries.
 func (w *walk) assign(v reflect.Value, p place, found []entry) bool {
 	key := describe(v.Type(), p)
-	if !p.absent {
+	if !v.IsZero() {
 		key.Default = show(format(v), key.Secret)
 		w.noteSecrets(format(v), key.Secret)
+	} else if !p.absent {
+		key.Default = format(v)
 	}
 	key.Value = key.Default
 	if len(found) > 0 {

@@ -1,0 +1,85 @@
+package di_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"go.uber.org/fx"
+
+	"github.com/upspout/upspout/di"
+)
+
+func TestAMissingTypeIsReportedWithItsChainBeforeAnythingRuns(t *testing.T) {
+	t.Parallel()
+	users := di.NewModule("users", di.Provide(newSQLRepo, di.As[repository]()), di.Provide(newService))
+	spec := with(specOf(di.Import(users), di.Service("first", func() { t.Error("a constructor ran") })), component("filter", newBolt))
+	assert.Equal(t, `di_test.newSQLRepo (faults_test.go:N, module users) needs *di_test.database, which no module provides
+    di_test.repository is needed by di_test.newService (faults_test.go:N, module users)
+    *di_test.service is needed by bolt "filter" (helpers_test.go:N)
+    add the module that provides it (look for one in package di_test) to topology.New or di.Import, or add di.Provide with its constructor`,
+		faultsOf(t, spec))
+}
+
+func TestAllFaultsComeTogether(t *testing.T) {
+	t.Parallel()
+	got := faultsOf(t, set(with(specOf(di.Provide(42), di.Config("greeter", GreeterConfig{})), component("a", newBolt)), "greeter.gretting", "x"))
+	for _, want := range []string{"4 faults:", "a value of type int", "did you mean greeter.greeting?", "is required", "needs *di_test.service"} {
+		assert.Contains(t, got, want)
+	}
+}
+
+func TestWiringFaults(t *testing.T) {
+	t.Parallel()
+	type hidden struct {
+		fx.In
+		db *database //nolint:unused // its being unexported is the fault
+	}
+	needs := func(function any) di.Option { return di.Service("user", function) }
+	perTask := di.Provide(func() *session { return nil }, di.PerTask())
+	var twice []di.Option
+	for range 2 {
+		twice = append(twice, di.Import(di.NewModule("made")))
+	}
+	for want, spec := range map[string]di.Spec{
+		"provides *di_test.database: take the pointer":   specOf(di.Provide(newDatabase), needs(func(database) {})),
+		"provides di_test.database: take the value":      specOf(di.Provide(func() database { return database{} }), needs(newSQLRepo)),
+		"which implements it: add di.As[di_test.reposit": specOf(di.Provide(newSQLRepo), needs(newService)),
+		"whose pointer implements it":                    specOf(di.Provide(func() sqlRepo { return sqlRepo{} }), needs(newService)),
+		"provides the interface di_test.repository":      specOf(di.Import(storage), needs(func(*sqlRepo) {})),
+		"tagged `name:\"replica\"`":                      specOf(di.Provide(newDatabase, di.Named("replica")), needs(newSQLRepo)),
+		"take di.Group[*di_test.database]":               specOf(di.Provide(newDatabase, di.Member(1)), needs(func([]*database) {})),
+		"only in profile dev (active: none)":             specOf(di.Provide(newDatabase, di.InProfile("dev")), needs(newSQLRepo)),
+		"a constructor gets no context":                  specOf(needs(func(context.Context) {})),
+		"put plain values in a struct":                   specOf(needs(func(string) {})),
+		`di.Config("prefix", di_test.GreeterConfig{})`:   specOf(needs(func(GreeterConfig) {})),
+		"needs *di_test.database, which no":              specOf(di.Provide(newSQLRepo), needs(func(di.Optional[*sqlRepo]) {})),
+		"depends on itself":                              specOf(needs(newSQLRepo), di.Provide(func(*sqlRepo) *database { return nil })),
+		"*di_test.database is provided twice":            specOf(di.Import(storage), di.Provide(newDatabase)),
+		"has the name of":                                specOf(needs(func() {}), needs(func() {})),
+		"which is provided by each of":                   specOf(di.Service("a", newDatabase), di.Service("b", newDatabase), needs(newSQLRepo)),
+		"needs *di_test.task, which is per task":         specOf(needs(func(*task) {})),
+		"a service is a singleton":                       specOf(di.Service("s", newDatabase, di.PerTask())),
+		"has nil as its constructor":                     specOf(di.Provide(nil)),
+		"returns no value":                               specOf(di.Provide(func() error { return nil })),
+		"returns an error before its last result":        specOf(di.Provide(func() (error, int) { return nil, 0 })), //nolint:revive,staticcheck // the fault under test
+		"put it in di.Fx":                                specOf(di.Provide(fx.Annotate(newDatabase))),
+		"which lacks the method Kind":                    specOf(di.Provide(newDatabase, di.As[repository]())),
+		"whose field db is not exported":                 specOf(needs(func(hidden) {})),
+		"take the fx.In struct by value":                 specOf(needs(func(*hidden) {})),
+		"replaces nothing: no module provides di_test.f": specOf(di.Import(storage), di.Replace(fakeRepo{})),
+		"is given a nil module":                          specOf(di.Import(nil)),
+		`module "made" (faults_test.go:N) is made twice`: specOf(twice...),
+		"boot.timeout (0s)":                              set(specOf(), "boot.timeout", "0"),
+		"has a value of type int as its constructor":     with(specOf(), component("b", 42)),
+		"it must return *di_test.bolt":                   with(specOf(), component("b", newDatabase)),
+		"needs fx.Lifecycle, but it is made for each":    with(specOf(), component("b", func(fx.Lifecycle) *bolt { return nil })),
+		`but only to bolt "a"`: with(specOf(),
+			component("a", newBolt, di.Replace(&service{}), di.Provide(newService)), component("b", newBolt)),
+		`service "user" (faults_test.go:N) needs *di_test.session, which is per task, from di_test.TestWiringFaults.func`: specOf(perTask, needs(func(*session) {})),
+		`has no effect on bolt "b"`: with(
+			specOf(di.Import(storage), di.Provide(newService)), component("b", newBolt, di.Replace[repository](fakeRepo{}))),
+	} {
+		assert.Contains(t, faultsOf(t, spec), want)
+	}
+}
