@@ -1,0 +1,237 @@
+package task
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// maxStaged bounds an outlet, and so any batch.
+	maxStaged = 1 << 14
+	// sparse is the pause after which a spout's tuple is sent at once, since no other is likely to join it.
+	sparse = 100 * time.Microsecond
+)
+
+// Outlet collects what one task emits, and sends it along the task's routes a batch at a time.
+//
+// The task's goroutine appends without a lock and publishes how far it has got. Whoever holds mu sends what has been
+// published: the task when the outlet is full or its input is used up, and the pacer when the task is held up.
+type Outlet[T any] struct {
+	items []T
+	tags  []uint32
+	ids   []uint64 // only of a spout
+	n     int
+	tag   uint32 // of the input that is being executed
+	laps  int    // how often n has gone back to 0
+
+	published atomic.Int64
+	limit     atomic.Int64 // the n at which the task must call attend; 0 while the pacer isn't watching
+
+	task  *Task
+	acker *acker      // only of a spout
+	hold  func() Hold // only of a bolt
+
+	mu     sync.Mutex
+	routes []route[T]
+	origin *origin // of the input that is being executed
+	sent   int
+	sentAt time.Duration
+	armed  bool
+
+	// What EmitFrom adds. It was emitted before any of items[sent:].
+	joined     []T
+	joinedPins []*pin
+	joinedTags []uint32
+}
+
+func (o *Outlet[T]) init(t *Task) {
+	o.task = t
+	for _, l := range t.links {
+		o.routes = append(o.routes, l.edge.newRoute(l).(route[T]))
+	}
+	o.resize()
+}
+
+// Emit adds a tuple that descends from the input that is being executed.
+func (o *Outlet[T]) Emit(value T) {
+	n := o.n
+	o.items[n], o.tags[n] = value, o.tag
+	o.publish(n + 1)
+}
+
+// EmitMessage adds a spout's tuple.
+func (o *Outlet[T]) EmitMessage(value T, id uint64) {
+	n := o.n
+	o.items[n], o.ids[n] = value, id
+	o.publish(n + 1)
+}
+
+func (o *Outlet[T]) publish(n int) {
+	o.n = n
+	o.published.Store(int64(n))
+	if int64(n) >= o.limit.Load() {
+		o.attend()
+	}
+}
+
+// Hold keeps the input that is being executed open. It returns nil where there is no input.
+func (o *Outlet[T]) Hold() Hold { return o.hold() }
+
+// EmitFrom adds a tuple that descends from count held inputs. Any goroutine may call it.
+func (o *Outlet[T]) EmitFrom(value T, count int, anchor func(i int) Hold) {
+	parents := make([]*pin, 0, 4)
+	for i := range count {
+		if h := anchor(i); h != nil {
+			if p := h.anchor().retain(); p != nil {
+				parents = append(parents, p)
+			}
+		}
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if int(o.published.Load()) > o.sent {
+		o.send()
+	}
+	o.joined, o.joinedPins = append(o.joined, value), append(o.joinedPins, join(parents))
+	if len(o.joined) >= len(o.items) {
+		o.send()
+	}
+	o.arm()
+}
+
+// Reject makes a dead letter of a spout's undecodable input, and acks id once it is stored.
+func (o *Outlet[T]) Reject(input string, id uint64, err error) {
+	t := o.task
+	o.laps++ // a call that only rejects is not idle
+	t.counts.rejected.Add(1)
+	t.bury(payload{text: input}, newPin(&pin{acker: o.acker, id: id, born: t.now()}), err, 1)
+}
+
+func (o *Outlet[T]) attend() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	eager := !o.armed && o.acker != nil && o.task.now()-o.sentAt > sparse
+	if full := o.n == len(o.items); full || eager {
+		o.send()
+		o.rewind()
+		if full {
+			o.resize()
+		}
+	}
+	if !eager {
+		o.arm()
+	}
+}
+
+func (o *Outlet[T]) arm() {
+	o.limit.Store(int64(len(o.items)))
+	if !o.armed {
+		o.armed = true
+		o.task.run.runtime.pacer.arm(o)
+	}
+}
+
+// flush sends all that waits, and makes next the origin of what follows. Only the task's goroutine calls it.
+func (o *Outlet[T]) flush(next *origin) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.waiting() {
+		o.send()
+	}
+	o.rewind()
+	o.origin = next
+}
+
+// nudge sends all that has been published. Any goroutine may call it.
+func (o *Outlet[T]) nudge() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.send()
+}
+
+func (o *Outlet[T]) waiting() bool { return int(o.published.Load()) > o.sent || len(o.joined) > 0 }
+
+func (o *Outlet[T]) rewind() {
+	if o.n > 0 {
+		clear(o.items[:o.n])
+		o.n, o.sent = 0, 0
+		o.laps++
+		o.published.Store(0)
+	}
+}
+
+// resize fits the empty outlet to what its slowest route wants at a time.
+func (o *Outlet[T]) resize() {
+	size := maxStaged
+	if len(o.routes) == 0 {
+		size = 1024
+	}
+	for _, r := range o.routes {
+		size = min(size, max(r.size(), 1))
+	}
+	o.items = slices.Grow(o.items[:0], size)[:size]
+	o.tags = countUp(o.tags, size)
+	if o.acker != nil {
+		o.ids = slices.Grow(o.ids[:0], size)[:size]
+	}
+}
+
+func (o *Outlet[T]) poll(now time.Duration) bool {
+	if !o.mu.TryLock() {
+		return true
+	}
+	if now-o.sentAt > linger {
+		// The task stores published and then loads limit; here it is the other way round. So either it sees that
+		// nobody is watching, or its tuple is seen here.
+		o.limit.Store(0)
+		if o.waiting() {
+			o.limit.Store(int64(len(o.items)))
+			go func() {
+				defer o.mu.Unlock()
+				o.send()
+			}()
+			return true
+		}
+		o.armed = false
+	}
+	defer o.mu.Unlock()
+	return o.armed
+}
+
+func (o *Outlet[T]) send() {
+	t := o.task
+	start := t.now()
+	t.sendingSince.Store(int64(start))
+	if n := len(o.joined); n > 0 {
+		o.joinedTags = countUp(o.joinedTags, n)
+		from := newOrigin(slices.Clone(o.joinedPins)...)
+		o.route(o.joined, o.joinedTags[:n], from)
+		from.release()
+		clear(o.joined)
+		clear(o.joinedPins)
+		o.joined, o.joinedPins = o.joined[:0], o.joinedPins[:0]
+	}
+	if first, end := o.sent, int(o.published.Load()); first < end {
+		o.sent = end
+		if o.acker == nil {
+			o.route(o.items[first:end], o.tags[first:end], o.origin)
+		} else {
+			from := newSpoutOrigin(o.acker, o.ids[first:end], start)
+			o.route(o.items[first:end], o.tags[:end-first], from)
+			from.release()
+		}
+	}
+	o.sentAt = t.now()
+	t.counts.blocked.Add(int64(o.sentAt - start))
+	t.progress.Store(int64(o.sentAt))
+	t.sendingSince.Store(0)
+}
+
+func (o *Outlet[T]) route(items []T, tags []uint32, from *origin) {
+	o.task.counts.emitted.Add(int64(len(items)))
+	for _, r := range o.routes {
+		r.send(items, tags, from)
+	}
+}

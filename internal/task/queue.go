@@ -1,0 +1,158 @@
+package task
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// batchesPerWindow is how many batches of the preferred size fill a queue.
+const batchesPerWindow = 8
+
+// work is a batch for a task, or a call to make in its turn.
+type work struct {
+	task  *Task
+	batch Batch
+	call  func()
+}
+
+// A queue is the input of one executor.
+//
+// Its bound follows the executor's speed, so that it holds about one horizon of work. A fast bolt thus gets large
+// batches, and a slow one has little waiting, which keeps latency low and a drain short.
+type queue struct {
+	horizon        time.Duration
+	floor, ceiling int
+	window         atomic.Int64 // the bound, in tuples
+	tuples, took   float64      // recent work, by which the window is set
+
+	mu     sync.Mutex
+	ready  sync.Cond
+	room   sync.Cond
+	items  []work
+	head   int
+	queued int // tuples
+	woken  bool
+	closed bool
+}
+
+func (q *queue) init(node *Node, size int) {
+	q.ready.L, q.room.L = &q.mu, &q.mu
+	first := 128
+	q.horizon, q.floor = 100*time.Millisecond, batchesPerWindow
+	if node.Kind == KindSink {
+		// Most of a write's cost is per call, which small batches would make look slower still.
+		first = 1024
+		q.horizon, q.floor = time.Second, max(256, node.BatchSize)
+	}
+	q.ceiling, q.floor = size, min(q.floor, size)
+	q.setWindow(first)
+}
+
+func (q *queue) setWindow(tuples int) {
+	if window := int64(min(max(tuples, q.floor), q.ceiling)); window != q.window.Load() {
+		q.window.Store(window)
+	}
+}
+
+// measure is called by the executor, after it has done some tuples.
+func (q *queue) measure(tuples int, took time.Duration) {
+	q.tuples += float64(tuples)
+	q.took += float64(took + 1)
+	perHorizon := q.tuples * float64(q.horizon) / q.took
+	q.setWindow(int(min(perHorizon, float64(q.ceiling))))
+	if q.took > float64(q.horizon) {
+		q.tuples, q.took = perHorizon/2, float64(q.horizon)/2
+	}
+}
+
+// push adds work, with wait only once there is room.
+func (q *queue) push(w work, wait bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for wait && !q.closed && q.queued >= int(q.window.Load()) {
+		q.room.Wait()
+	}
+	if q.closed {
+		return
+	}
+	if w.batch != nil {
+		q.queued += w.batch.Len()
+	}
+	if q.head > len(q.items)/2 {
+		q.items, q.head = slices.Delete(q.items, 0, q.head), 0
+	}
+	q.items = append(q.items, w)
+	q.ready.Signal()
+	if q.queued < int(q.window.Load()) {
+		q.room.Signal()
+	}
+}
+
+// pop returns the oldest work. With wait, it reports false only when woken or closed.
+func (q *queue) pop(wait bool) (work, bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for wait && q.head == len(q.items) && !q.woken && !q.closed {
+		q.ready.Wait()
+	}
+	if q.head == len(q.items) || q.closed {
+		q.woken = q.woken && !wait
+		return work{}, false
+	}
+	w := q.items[q.head]
+	q.items[q.head] = work{}
+	q.head++
+	if w.batch != nil {
+		q.queued -= w.batch.Len()
+	}
+	// Senders are woken only at half, so that they and the executor each get a long turn.
+	if q.queued <= int(q.window.Load())/2 {
+		q.room.Signal()
+	}
+	return w, true
+}
+
+func (q *queue) wake() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.woken = true
+	q.ready.Signal()
+}
+
+func (q *queue) close() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.closed = true
+	q.ready.Broadcast()
+	q.room.Broadcast()
+}
+
+func (q *queue) length() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.queued
+}
+
+// Push queues a batch for a bolt or sink, once there is room. With [Task.BatchSize] and [Task.Local] it makes a task
+// the [Port] to itself.
+func (t *Task) Push(b Batch) { t.executor.queue.push(work{task: t, batch: b}, true) }
+
+// BatchSize is the size of batch that suits the task's present speed.
+func (t *Task) BatchSize() int {
+	return max(int(t.executor.queue.window.Load())/batchesPerWindow/len(t.executor.tasks), 1)
+}
+
+// Local reports true.
+func (t *Task) Local() bool { return true }
+
+// Deliver queues a batch without waiting, for an engine that has back pressure of its own.
+func (t *Task) Deliver(b Batch) { t.executor.queue.push(work{task: t, batch: b}, false) }
+
+// Do has a bolt's or sink's executor call f after all that was queued before. It does not wait.
+func (t *Task) Do(f func()) { t.executor.queue.push(work{task: t, call: f}, false) }
+
+// End tells a bolt or sink that its input ends with what has been queued. It flushes, and once it holds nothing the
+// engine's Finished is called. End may be called again, also after more input; it flushes again only if there was some.
+func (t *Task) End() { t.Do(func() { t.runner.(consumer).end() }) }

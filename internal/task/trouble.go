@@ -1,0 +1,146 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/upspout/upspout/fault"
+)
+
+// activity is something that a task may have to retry.
+type activity int
+
+const (
+	opening activity = iota
+	reading
+	processing
+	holding
+	acking
+	storing
+	activities
+)
+
+func (a activity) String() string {
+	return [...]string{"its start", "its source", "a call", "a held input", "an ack", "storing a dead letter"}[a]
+}
+
+// trouble is a failure that is being retried until it works.
+type trouble struct {
+	since time.Duration
+	err   error
+}
+
+// failed records a failure that is going to be retried.
+func (t *Task) failed(what activity, err error, patience bool) {
+	if errors.Is(err, errDrill) {
+		return
+	}
+	if patience && !fault.IsTransient(err) {
+		err = fault.Transient(fmt.Errorf("%d tuples in a row became dead letters, so the fault is not in the data: %w", t.streak.Load(), err))
+	}
+	t.errors.note(t.log, "retrying "+what.String(), err)
+	if !fault.IsTransient(err) {
+		return
+	}
+	next := &trouble{t.now(), err}
+	if known := t.troubles[what].Load(); known != nil {
+		next.since = known.since
+	}
+	t.troubles[what].Store(next)
+}
+
+func (t *Task) recovered(what activity) {
+	if t.troubles[what].Load() != nil {
+		t.troubles[what].Store(nil)
+	}
+}
+
+// Trouble says what is wrong with the task: it is stuck in a call, or retrying what must work in the end.
+// It returns nil for a healthy task.
+func (t *Task) Trouble() error {
+	now := t.now()
+	for what := range activities {
+		if tr := t.troubles[what].Load(); tr != nil {
+			return fmt.Errorf("%s has been retrying %s for %s: %w", t, what, rounded(now-tr.since), tr.err)
+		}
+	}
+	if t.busySince.Load() != 0 && t.sendingSince.Load() == 0 {
+		if stuck := now - time.Duration(t.progress.Load()); stuck > t.settings().StuckAfter {
+			return fmt.Errorf("%s has been stuck in one call for %s", t, rounded(stuck))
+		}
+	}
+	return nil
+}
+
+func rounded(d time.Duration) time.Duration {
+	if d > 10*time.Second {
+		return d.Round(time.Second)
+	}
+	return d.Round(time.Millisecond)
+}
+
+// Failure is one of a task's last errors.
+type Failure struct {
+	Time  time.Time `json:"time"`
+	What  string    `json:"what"` // what followed, such as "dead letter"
+	Error string    `json:"error"`
+}
+
+const (
+	keptFailures = 10
+	// A task logs each kind of failure logBurst times in logPeriod, and then only counts.
+	logBurst  = 3
+	logPeriod = 10 * time.Second
+)
+
+// errorLog keeps a task's last errors, and logs them at a bounded rate.
+type errorLog struct {
+	mu    sync.Mutex
+	last  []Failure
+	rates map[string]logRate
+}
+
+type logRate struct {
+	since            time.Time
+	logged, unlogged int
+}
+
+func (e *errorLog) note(log *zap.Logger, what string, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	now := time.Now()
+	if len(e.last) == keptFailures {
+		e.last = slices.Delete(e.last, 0, 1)
+	}
+	e.last = append(e.last, Failure{now, what, err.Error()})
+
+	if e.rates == nil {
+		e.rates = map[string]logRate{}
+	}
+	rate := e.rates[what]
+	if now.Sub(rate.since) > logPeriod {
+		rate.since, rate.logged = now, 0
+	}
+	if rate.logged < logBurst {
+		fields := []zap.Field{zap.String("error", err.Error())}
+		if rate.unlogged > 0 {
+			fields = append(fields, zap.Int("unlogged", rate.unlogged))
+		}
+		log.Warn(what, fields...)
+		rate.logged, rate.unlogged = rate.logged+1, 0
+	} else {
+		rate.unlogged++
+	}
+	e.rates[what] = rate
+}
+
+func (e *errorLog) recent() []Failure {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Clone(e.last)
+}

@@ -1,0 +1,83 @@
+package topology
+
+import (
+	"cmp"
+	"reflect"
+
+	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/internal/task"
+)
+
+// Topology describes a graph of components and the modules that their services come from. Building one never fails or
+// panics: all faults are reported together when it is checked or run.
+type Topology struct {
+	name    string
+	site    di.Site
+	modules []*di.Module
+	workers int
+	nodes   []*node
+}
+
+// New returns an empty topology.
+func New(name string, modules ...*di.Module) *Topology {
+	return &Topology{name: name, site: di.Caller(), modules: modules, workers: 1}
+}
+
+// Name returns the name that the topology was given.
+func (t *Topology) Name() string { return t.name }
+
+// Workers sets how many processes run the topology on a Storm cluster. Elsewhere there is always one.
+func (t *Topology) Workers(n int) *Topology {
+	t.workers = n
+	return t
+}
+
+// AddSpout adds a spout of type S. The constructor returns an S, or an S and an error, and is called for each task.
+// Its parameters may be services, the *[Task], and a *zap.Logger that names the task.
+func AddSpout[S Spout[T], T any](t *Topology, name string, constructor any) *SpoutNode[T] {
+	spec := task.NewSpout[S](name, constructor, func(o *task.Outlet[T]) *Source[T] { return (*Source[T])(o) })
+	return &SpoutNode[T]{t.add(spec, spoutMethods())}
+}
+
+// AddBolt adds a bolt of type B. The constructor is as for [AddSpout].
+func AddBolt[B Bolt[In, Out], In, Out any](t *Topology, name string, constructor any) *BoltNode[In, Out] {
+	spec := task.NewBolt[B](name, constructor, task.BoltAdapter[In, Out, Emitter[Out]]{
+		Emitter:   func(o *task.Outlet[Out]) *Emitter[Out] { return (*Emitter[Out])(o) },
+		Intercept: intercept[In, Out],
+	})
+	return &BoltNode[In, Out]{t.add(spec, boltMethods[Out]())}
+}
+
+// AddSink adds a sink of type S. The constructor is as for [AddSpout].
+func AddSink[S Sink[In], In any](t *Topology, name string, constructor any) *SinkNode[In] {
+	return &SinkNode[In]{t.add(task.NewSink[S, In](name, constructor), sinkMethods())}
+}
+
+func (t *Topology) add(spec *task.Node, optional map[string]reflect.Type) *node {
+	spec.Component.Namespace, spec.Open = t.name, open
+	n := &node{topology: t, spec: spec}
+	n.checkMethods(optional)
+	t.nodes = append(t.nodes, n)
+	return n
+}
+
+// Graph returns the topology as it is now, with its faults, in the form that the engines run. Programs don't need it.
+func (t *Topology) Graph() *task.Graph {
+	g := &task.Graph{
+		Name:    t.name,
+		Modules: append([]*di.Module{interceptorModule}, t.modules...),
+		Workers: max(t.workers, 1),
+		Facade:  facade,
+	}
+	var ordered []*node
+	ordered, g.Faults = t.check()
+	for _, n := range ordered {
+		spec, component := *n.spec, *n.spec.Component
+		spec.Component = &component
+		// As in Storm, there is a task for each executor unless told otherwise, and no executor without a task.
+		spec.Tasks = cmp.Or(n.tasks, n.executors, 1)
+		spec.Executors = min(cmp.Or(n.executors, 1), spec.Tasks)
+		g.Nodes = append(g.Nodes, &spec)
+	}
+	return g
+}
