@@ -131,7 +131,7 @@ func (db *DB) prepare(ctx context.Context) error {
 	if db.ready.Load() {
 		return nil
 	}
-	if err := db.migrate(ctx); err != nil {
+	if err := db.migrate(ctx, db.schemas); err != nil {
 		return err
 	}
 	db.backend.announce(db.log, db.prefix)

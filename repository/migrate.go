@@ -69,8 +69,20 @@ func (s Schema) filesFor(dialect Dialect) (fs.FS, error) {
 
 func isDialect(name string) bool { return name == string(Postgres) || name == string(SQLite) }
 
+// Migrate applies one more schema now, for tables that only some configurations need.
+func (db *DB) Migrate(ctx context.Context, schema Schema) error {
+	schemas := []Schema{schema}
+	if err := checkSchemas(schemas); err != nil {
+		return err
+	}
+	if err := db.Start(ctx); err != nil {
+		return err
+	}
+	return db.migrate(ctx, schemas)
+}
+
 // migrate has a pool of its own, since the lock takes a connection and the main pool may have only one.
-func (db *DB) migrate(ctx context.Context) error {
+func (db *DB) migrate(ctx context.Context, schemas []Schema) error {
 	pool := sql.OpenDB(db.backend)
 	defer pool.Close()
 	unlock, err := db.backend.lock(ctx, pool)
@@ -78,7 +90,7 @@ func (db *DB) migrate(ctx context.Context) error {
 		return sqlconn.Late(err)
 	}
 	defer unlock()
-	for _, schema := range db.schemas {
+	for _, schema := range schemas {
 		if err := db.apply(ctx, pool, schema); err != nil {
 			return migrationError(schema, db.Dialect(), err)
 		}
