@@ -69,13 +69,32 @@ func (c *Codec[T]) Decode(data []byte, into *T) (rest []byte, err error) {
 	return c.DecodeAll(data, unsafe.Slice(into, 1))
 }
 
-// DecodeAll is like [Codec.Decode] for len(into) values. Each value takes at least one byte of data.
+// DecodeAll is like [Codec.Decode] for len(into) values. If the error is [Refusals], all other values are whole.
 func (c *Codec[T]) DecodeAll(data []byte, into []T) (rest []byte, err error) {
 	d := decoder{data: data, unclaimed: len(data), zones: &c.zones, pack: len(into) > 1}
+	var refusals Refusals
 	for i := range into {
 		if d.value(c.plan, unsafe.Pointer(&into[i])); d.err != nil {
 			return nil, fmt.Errorf("decoding %s: %w", reflect.TypeFor[T](), d.err)
 		}
+		if d.refusal != nil {
+			refusals = append(refusals, Refusal{i, fmt.Errorf("decoding %s: %w", reflect.TypeFor[T](), d.refusal)})
+			d.refusal = nil
+		}
+	}
+	if refusals != nil {
+		return data[d.at:], refusals
 	}
 	return data[d.at:], nil
 }
+
+// Refusal is a value with a part whose own unmarshal method failed.
+type Refusal struct {
+	Index int
+	Err   error
+}
+
+// Refusals is the error of sound data that holds such values, in their order.
+type Refusals []Refusal
+
+func (r Refusals) Error() string { return r[0].Err.Error() }

@@ -191,6 +191,30 @@ func TestAMarshalersFailureNamesItsValue(t *testing.T) {
 	require.ErrorContains(t, err, "panic: no")
 }
 
+type picky struct{ text string }
+
+func (p picky) MarshalText() ([]byte, error) { return []byte(p.text), nil }
+
+func (p *picky) UnmarshalText(text []byte) error {
+	if p.text = string(text); p.text == "" {
+		return errors.New("empty")
+	}
+	return nil
+}
+
+func TestAValueThatIsRefusedSparesItsNeighbours(t *testing.T) {
+	t.Parallel()
+	c, values, back := mustCodec[picky](t), []picky{{"a"}, {}, {"c"}}, make([]picky, 3)
+	data, _, err := c.AppendAll(nil, values, math.MaxInt)
+	require.NoError(t, err)
+	_, err = c.DecodeAll(data, back)
+	var refusals codec.Refusals
+	require.ErrorAs(t, err, &refusals)
+	require.Len(t, refusals, 1)
+	assert.Equal(t, 1, refusals[0].Index)
+	assert.Equal(t, values, back)
+}
+
 func TestEndlessValuesAreRefused(t *testing.T) {
 	t.Parallel()
 	c := mustCodec[tree](t)

@@ -26,6 +26,7 @@ type decoder struct {
 	block     []byte
 	used      int // of block
 	zones     *zones
+	refusal   error // of an unmarshal method, after which decoding goes on
 	err       error
 }
 
@@ -129,7 +130,7 @@ func (d *decoder) marshaled(s *step, at unsafe.Pointer) {
 	// A copy, since a careless method may keep what it is given.
 	if data := bytes.Clone(d.take(d.uvarint())); d.err == nil {
 		if err := s.unmarshal(at, data); err != nil {
-			d.fail(err)
+			d.refusal = err
 		}
 	}
 }

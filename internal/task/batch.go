@@ -25,6 +25,8 @@ type Batch interface {
 	Encode(buf []byte, from, limit int) (encoded []byte, next int, err error)
 
 	takeTuples(from Batch)
+	bury(t *Task, index int, err error)
+	remove(index int)
 }
 
 // Port leads to one task. An engine supplies one for each target of each edge.

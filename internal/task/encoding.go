@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+
+	"github.com/upspout/upspout/internal/codec"
 )
 
 // CheckCodec reports why the tuples that n receives can't cross between workers, if they can't.
@@ -18,8 +21,47 @@ func (n *Node) CheckCodec() error {
 	return nil
 }
 
-// Decode makes a batch for n, descending from nothing, out of what [Batch.Encode] appended.
-func (n *Node) Decode(data []byte) (Batch, error) { return n.input.decode(data) }
+// DeliverEncoded is like [Batch.Adopt] and [Task.Deliver] for what [Batch.Encode] appended. A tuple that its own
+// unmarshal method refuses becomes a dead letter.
+func (t *Task) DeliverEncoded(data []byte, token uint64, done func()) error {
+	b, err := t.node.input.decode(data)
+	refusals, refused := errors.AsType[codec.Refusals](err)
+	if err != nil && !refused {
+		return fmt.Errorf("%s: %w", t, err)
+	}
+	b.Adopt(token, done)
+	if !refused {
+		t.Deliver(b)
+		return nil
+	}
+	t.Do(func() { // since a dead letter may have to wait
+		for _, refusal := range slices.Backward(refusals) {
+			b.bury(t, refusal.Index, refusal.Err)
+			b.remove(refusal.Index)
+		}
+		if t.counts.received.Add(int64(b.Len() + len(refusals))); b.Len() > 0 {
+			t.runner.(consumer).process(b)
+		} else {
+			b.Release()
+		}
+	})
+	return nil
+}
+
+// Unsendable makes a dead letter of the tuple at index, which t has emitted and [Batch.Encode] has refused.
+func (t *Task) Unsendable(b Batch, index int, err error) {
+	b.bury(t, index, fmt.Errorf("sending to another worker: %w", err))
+}
+
+func (b *batch[T]) bury(t *Task, index int, err error) {
+	dump := payloadOf(b.items[index])
+	dump.replayable = false
+	t.bury(dump, b.origin.pin(b.tags[index]), err, 1)
+}
+
+func (b *batch[T]) remove(index int) {
+	b.items, b.tags = slices.Delete(b.items, index, index+1), slices.Delete(b.tags, index, index+1)
+}
 
 // Recode returns a batch for n that has been through the codec, in place of b.
 func (n *Node) Recode(b Batch) (Batch, error) {
@@ -27,7 +69,7 @@ func (n *Node) Recode(b Batch) (Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	decoded, err := n.Decode(data)
+	decoded, err := n.input.decode(data)
 	if err != nil {
 		return nil, err
 	}
@@ -65,10 +107,8 @@ func (t *batchType[T]) decode(data []byte) (Batch, error) {
 	n, data := int(binary.LittleEndian.Uint32(data)), data[countBytes:]
 	b := t.get(nil)
 	b.items, b.tags = append(b.items, make([]T, n)...), append(b.tags, make([]uint32, n)...)
-	if _, err := c.DecodeAll(data, b.items); err != nil {
-		return nil, err
-	}
-	return b, nil
+	_, err = c.DecodeAll(data, b.items)
+	return b, err
 }
 
 func (b *batch[T]) takeTuples(from Batch) {

@@ -153,6 +153,14 @@ func (t *Task) Deliver(b Batch) { t.executor.queue.push(work{task: t, batch: b},
 // Do has a bolt's or sink's executor call f after all that was queued before. It does not wait.
 func (t *Task) Do(f func()) { t.executor.queue.push(work{task: t, call: f}, false) }
 
+// Hurry has a bolt or sink pass on what waits in it, after all that was queued before, and then calls done.
+func (t *Task) Hurry(done func()) {
+	t.Do(func() {
+		t.runner.settle()
+		done()
+	})
+}
+
 // End tells a bolt or sink that its input ends with what has been queued. It flushes, and once it holds nothing the
 // engine's Finished is called. End may be called again, also after more input; it flushes again only if there was some.
 func (t *Task) End() { t.Do(func() { t.runner.(consumer).end() }) }
