@@ -51,6 +51,7 @@ public final class Bridge implements ISpout, IBolt {
     // What the tasks of a worker share.
     private static final Map<Integer, Bridge> tasks = new ConcurrentHashMap<>();
     private static final BlockingQueue<byte[][]> toGo = new LinkedBlockingQueue<>();
+    private static final AtomicLong lastInput = new AtomicLong();
     private static final AtomicInteger silentSeconds = new AtomicInteger();
     private static final StringBuffer lastOutput = new StringBuffer();
     private static volatile boolean stopping;
@@ -65,7 +66,6 @@ public final class Bridge implements ISpout, IBolt {
     private SpoutOutputCollector spout;
     private OutputCollector bolt;
     private int task;
-    private long lastInput;
     private boolean active, pulsing;
 
     @Override
@@ -113,8 +113,9 @@ public final class Bridge implements ISpout, IBolt {
 
     @Override
     public void execute(Tuple tuple) {
-        inputs.put(++lastInput, tuple);
-        send(INPUT, task, tuple.getSourceTask(), lastInput, tuple.getBinary(0));
+        long id = lastInput.incrementAndGet();
+        inputs.put(id, tuple);
+        send(INPUT, task, tuple.getSourceTask(), id, tuple.getBinary(0));
     }
 
     @Override
@@ -284,6 +285,7 @@ public final class Bridge implements ISpout, IBolt {
             for (int n = header.getInt(); n > 0; n--) {
                 anchors.add(to.inputs.get(in.readLong()));
             }
+            anchors.removeIf(anchor -> anchor == null); // held by another task
             byte[] payload = new byte[header.getInt()];
             in.readFully(payload);
             switch (kind) {
