@@ -42,6 +42,9 @@ func (w *walk) bindMap(v reflect.Value, p place) bool {
 		key.Origin = e.Origin
 		text, err := e.Value, error(nil)
 		if isReference(text) {
+			if w.defers(key, text) {
+				continue
+			}
 			text, err = w.resolve(text, key.Secret)
 			p.secret = true
 		}

@@ -22,7 +22,7 @@ func (w *walk) validate(target reflect.Value, prefix string) {
 		w.sections = append(w.sections, section{prefix, root})
 	}
 	for _, s := range w.sections {
-		if len(w.faults) > 0 {
+		if len(w.faults) > 0 || w.deferred {
 			return
 		}
 		if self, ok := s.value.Addr().Interface().(interface{ Validate() error }); ok {

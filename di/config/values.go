@@ -14,6 +14,7 @@ type Values struct {
 	entries []entry // by rising precedence
 	files   []string
 	environ map[string]string // for references; nil means the process's environment
+	remote  bool              // see ForElsewhere
 }
 
 // entry is one assignment. A YAML list is held as JSON text.
@@ -60,12 +61,17 @@ func (v *Values) With(over *Values) *Values {
 		}
 		merged.addLayer(part.entries)
 		merged.files = append(merged.files, part.files...)
+		merged.remote = merged.remote || part.remote
 		if part.environ != nil {
 			merged.environ = part.environ
 		}
 	}
 	return merged
 }
+
+// ForElsewhere returns v for checking on behalf of another machine, which is to resolve the references. A key that holds
+// one keeps its default, and neither its rules nor the Validate methods around it apply.
+func (v *Values) ForElsewhere() *Values { return v.With(&Values{remote: true}) }
 
 // Profiles returns the active profiles.
 func (v *Values) Profiles() []string {

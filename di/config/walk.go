@@ -34,6 +34,7 @@ type walk struct {
 	failed   map[string]bool // the keys that already have a fault
 	sections []section       // innermost first
 	faults   []error
+	deferred bool // a value is known only elsewhere
 }
 
 type section struct {
@@ -135,12 +136,25 @@ func (w *walk) assign(v reflect.Value, p place, found []entry) bool {
 	if len(found) > 0 {
 		e := found[len(found)-1]
 		key.Value, key.Origin = show(e.Value, key.Secret), e.Origin
-		if err := w.parse(v, e.Value, key.Secret); err != nil {
-			w.refuse(key, err)
+		if !w.defers(key, e.Value) {
+			if err := w.parse(v, e.Value, key.Secret); err != nil {
+				w.refuse(key, err)
+			}
 		}
 	}
 	w.record(key, p, format(v))
 	return len(found) > 0
+}
+
+// defers reports whether text is left for another machine to resolve and check.
+func (w *walk) defers(key Key, text string) bool {
+	unescaped := func(match string) bool { return !strings.HasPrefix(match, "$$") }
+	if !w.values.remote || !slices.ContainsFunc(reference.FindAllString(text, -1), unescaped) {
+		return false
+	}
+	w.noteSecrets(text, false)
+	w.failed[key.Name], w.deferred = true, true
+	return true
 }
 
 // parse sets a scalar or a list of scalars from text that may hold references.
