@@ -1,7 +1,6 @@
 package task
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"reflect"
@@ -71,7 +70,7 @@ func (t *Task) storeLetters(queued []unstored) {
 		letters[i] = u.letter
 	}
 	result, _ := t.persist(storing, func() error {
-		return fault.Transient(call(func() error { return t.run.runtime.putLetters(t.run.ctx, letters) }))
+		return fault.Transient(call(func() error { return t.run.putLetters(letters) }))
 	})
 	if result == succeeded {
 		t.counts.deadLetters.Add(int64(len(queued)))
@@ -81,10 +80,10 @@ func (t *Task) storeLetters(queued []unstored) {
 	}
 }
 
-func (r *Runtime) putLetters(ctx context.Context, letters []deadletter.Letter) error {
+func (r *Run) putLetters(letters []deadletter.Letter) error {
 	services, err := di.Resolve[*engineServices](r.container)
 	if err != nil {
 		return err
 	}
-	return services.letters.Put(ctx, letters)
+	return services.letters.Put(r.ctx, letters)
 }
