@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/upspout/upspout/bench/harness"
+	"github.com/upspout/upspout/bench/workload"
+	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/topology"
+)
+
+type record = workload.Record
+
+var filterModule = di.NewModule("filter", di.Provide(workload.NewFilter))
+
+type filterBolt struct{ filter workload.Filter }
+
+func newFilterBolt(filter workload.Filter) *filterBolt { return &filterBolt{filter} }
+
+func (b *filterBolt) Execute(_ context.Context, r record, out *topology.Emitter[record]) error {
+	if b.filter.Keeps(r) {
+		out.Emit(r)
+	}
+	return nil
+}
+
+// Pipeline runs an even number of records through a filter into a counting sink.
+func Pipeline(ctx context.Context, n int) error {
+	t, records := newTrial(n, workload.NewRecord)
+	kept := topology.AddBolt[*filterBolt](t.Topology, "filter", newFilterBolt).From(topology.Shuffle(records))
+	addCounter(t, "count", topology.Shuffle(kept))
+	return t.run(ctx, n/2)
+}
+
+func pipelineOnChannels(n int) error {
+	records, filter := produce(n, workload.NewRecord), workload.NewFilter()
+	kept, acks := make(chan record, channelSize), make(chan int64, channelSize)
+	var counted, acked int
+	var stages sync.WaitGroup
+	stages.Go(func() {
+		defer close(kept)
+		for r := range records {
+			if filter.Keeps(r) {
+				kept <- r
+			} else {
+				acks <- r.ID
+			}
+		}
+	})
+	stages.Go(func() {
+		defer close(acks)
+		for r := range kept {
+			counted++
+			acks <- r.ID
+		}
+	})
+	for range acks {
+		acked++
+	}
+	stages.Wait()
+	return errors.Join(harness.Expect("acks", acked, n), harness.Expect("records counted", counted, n/2))
+}

@@ -1,0 +1,71 @@
+// Package engine measures the local engine against what a Go programmer writes without a framework: a goroutine for
+// each stage, and one record for each send on buffered channels.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"github.com/upspout/upspout/bench/harness"
+)
+
+// Suite is pipeline and wordcount, their latency, and the cost of each grouping.
+var Suite = harness.Suite{
+	Name:  "engine",
+	About: "pipeline, wordcount, latency and groupings on the local engine",
+	Run: func(ctx context.Context, r *harness.Report) error {
+		return runWanted(ctx, r, []measurement{
+			versusChannels("pipeline", "records/s", 4.5, contestant{40_000_000, Pipeline}, 4_000_000, pipelineOnChannels),
+			versusChannels("wordcount", "sentences/s", 3.3, contestant{3_000_000, WordCount}, 600_000, wordCountOnChannels),
+			{"pipeline allocations", allocations},
+		})
+	},
+}
+
+type measurement struct {
+	name string
+	run  func(context.Context, *harness.Report) error
+}
+
+func runWanted(ctx context.Context, r *harness.Report, all []measurement) error {
+	for _, m := range all {
+		if r.Wants(m.name) {
+			if err := m.run(ctx, r); err != nil {
+				return fmt.Errorf("%s: %w", m.name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// contestant is Upspout's side, and how many items make a sample.
+type contestant struct {
+	n   int
+	run func(ctx context.Context, n int) error
+}
+
+func (c contestant) side(ctx context.Context) harness.Side {
+	return harness.Rate(c.n, func() error { return c.run(ctx, c.n) })
+}
+
+func versusChannels(name, unit string, target float64, ours contestant, n int, channels func(n int) error) measurement {
+	return measurement{name, func(ctx context.Context, r *harness.Report) error {
+		rates, err := harness.Medians(ours.side(ctx), harness.Rate(n, func() error { return channels(n) }))
+		if err == nil {
+			r.Ratio(name+", against plain channels", unit, rates[0], rates[1], harness.AtLeast(target))
+		}
+		return err
+	}}
+}
+
+// allocations counts those of a whole run, start-up included.
+func allocations(ctx context.Context, r *harness.Report) error {
+	const n = 40_000_000
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	err := Pipeline(ctx, n)
+	runtime.ReadMemStats(&after)
+	r.Figure("pipeline allocations", "per record", float64(after.Mallocs-before.Mallocs)/n, harness.AtMost(0.005))
+	return err
+}
