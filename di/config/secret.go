@@ -132,7 +132,7 @@ func (b *Binder) Redact(text string) string {
 
 // replaceWord masks secret. A short one is masked only where it stands alone, or it would riddle ordinary words.
 func replaceWord(text, secret string) string {
-	if len(secret) >= 12 {
+	if len(secret) >= 6 {
 		return strings.ReplaceAll(text, secret, masked)
 	}
 	var b strings.Builder

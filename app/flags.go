@@ -1,0 +1,144 @@
+package app
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/upspout/upspout/app/internal/text"
+	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/suggest"
+	"github.com/upspout/upspout/internal/task"
+)
+
+// declaredKeys returns the keys with their defaults, whatever the configuration and its faults.
+func (p *program) declaredKeys() []config.Key {
+	base := p.base()
+	base.Config = nil
+	description, _ := di.Describe(task.Spec(base, p.graphs...))
+	return description.Keys
+}
+
+// takeKeys moves the flags that are configuration keys to p.sources, and returns the other arguments. Keys are not
+// flags of cobra's, since they have several spellings, and a map's members can't be known in advance.
+func (p *program) takeKeys(root *cobra.Command) ([]string, error) {
+	keys := sync.OnceValue(p.declaredKeys)
+	own := map[string]*pflag.Flag{"help": {NoOptDefVal: "true"}}
+	eachCommand(root, func(cmd *cobra.Command) {
+		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) { own[f.Name] = f })
+	})
+	rest := []string{}
+	for args := p.Args; len(args) > 0; {
+		arg := args[0]
+		if arg == "--" {
+			return append(rest, args...), nil
+		}
+		args = args[1:]
+		name, value, hasValue := splitFlag(arg)
+		if flag := own[name]; name == "" || flag != nil {
+			if rest = append(rest, arg); flag != nil && flag.NoOptDefVal == "" && !hasValue && len(args) > 0 {
+				rest, args = append(rest, args[0]), args[1:]
+			}
+			continue
+		}
+		key, known := findKey(keys(), name)
+		if _, near := suggest.Nearest(name, slices.Collect(maps.Keys(own))); near && !known && !strings.Contains(name, ".") {
+			rest = append(rest, arg)
+			continue
+		}
+		switch follows := len(args) > 0 && !strings.HasPrefix(args[0], "--"); {
+		case hasValue:
+		case key.Type == "bool" && !(follows && slices.Contains([]string{"true", "false", "yes", "no", "on", "off"}, args[0])):
+			value = "true"
+		case follows:
+			value, args = args[0], args[1:]
+		case known:
+			return nil, usageErrorf("the flag --%s needs a value", name)
+		}
+		p.setFlag(name, value, key.Type == "list" || key.Type == "map")
+	}
+	return rest, nil
+}
+
+// splitFlag reads --name and --name=value, and also -a.b as Go's own flags are written. Name is empty for all else.
+func splitFlag(arg string) (name, value string, hasValue bool) {
+	name, value, hasValue = strings.Cut(arg, "=")
+	if long, ok := strings.CutPrefix(name, "--"); ok {
+		return long, value, hasValue
+	}
+	if short, ok := strings.CutPrefix(name, "-"); ok && strings.Contains(short, ".") && unicode.IsLetter(rune(short[0])) {
+		return short, value, hasValue
+	}
+	return "", "", false
+}
+
+func findKey(keys []config.Key, name string) (config.Key, bool) {
+	same := func(other string) bool { return config.SameKey(name, other) }
+	for _, key := range keys {
+		if same(key.Name) || slices.ContainsFunc(key.Aliases, same) {
+			return key, true
+		}
+	}
+	return config.Key{}, false
+}
+
+// setFlag lets a repeated flag add to a list, and replace anything else.
+func (p *program) setFlag(name, value string, list bool) {
+	for earlier, text := range p.sources.Flags {
+		if earlier == name || list && config.SameKey(earlier, name) {
+			delete(p.sources.Flags, earlier)
+			if list {
+				value = text + "," + value
+			}
+		}
+	}
+	p.sources.Flags[name] = value
+}
+
+func flagNames(cmd *cobra.Command) []string {
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+	return names
+}
+
+func (p *program) addKeysToHelp(root *cobra.Command) {
+	help := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		help(cmd, args)
+		if cmd != root && cmd.Name() != "run" || cmd.HasParent() && cmd.Parent() != root {
+			fmt.Fprintf(cmd.OutOrStdout(), "\nEach configuration key is a flag too: see `%s --help`.\n", p.Name)
+			return
+		}
+		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "\nConfiguration (the key a.b-c is also the variable UPSPOUT_A_B_C, and a: {b-c: ...} in upspout.yaml):")
+		for _, key := range p.declaredKeys() {
+			fmt.Fprintf(table, "  --%s\t%s\n", usageOf(key), helpOf(key))
+		}
+		_ = table.Flush() // as cobra ignores the errors of its own help
+	})
+}
+
+func usageOf(key config.Key) string {
+	switch {
+	case key.Type == "bool":
+		return key.Name
+	case len(key.Choices) > 0 && len(key.Choices) <= 4:
+		return key.Name + " " + strings.Join(key.Choices, "|")
+	}
+	return key.Name + " " + key.Type
+}
+
+func helpOf(key config.Key) string {
+	if slices.Contains([]string{"", "0", "0s", "false"}, key.Default) {
+		return key.Help
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s (default %s)", key.Help, text.Harmless(key.Default)))
+}
