@@ -82,7 +82,7 @@ func (s *Session) Watch(ctx context.Context, tree Subtree, f func(Update)) error
 		}
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // the end of ctx is how a watch is stopped
 		case !fault.IsTransient(err):
 			return err
 		}
