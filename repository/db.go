@@ -31,12 +31,13 @@ const maxIdleTime = 5 * time.Minute
 
 // DB is a pool of connections to one database. It is safe for concurrent use.
 type DB struct {
-	pool    *sqlx.DB
-	backend backend
-	schemas []Schema
-	log     *zap.Logger
-	prefix  string // of its configuration keys
-	signals signals
+	pool     *sqlx.DB
+	reserved *sqlx.DB
+	backend  backend
+	schemas  []Schema
+	log      *zap.Logger
+	prefix   string // of its configuration keys
+	signals  signals
 
 	wanted    atomic.Bool // something has tried to use it
 	ready     atomic.Bool // its migrations have run
@@ -74,13 +75,21 @@ func open(prefix string, config Config, log *zap.Logger, schemas []Schema) (*DB,
 	} else if db.backend, err = newPostgresBackend(config.URL, timeout); err != nil {
 		return nil, fmt.Errorf("%s.url: %w", prefix, err)
 	}
-	db.pool = sqlx.NewDb(sql.OpenDB(preparedConnector{db.backend, db}), string(db.Dialect()))
-	size := cmp.Or(config.PoolSize, defaults.PoolSize)
-	db.pool.SetMaxOpenConns(size)
-	db.pool.SetMaxIdleConns(size)
-	db.pool.SetConnMaxIdleTime(maxIdleTime)
+	db.pool, db.reserved = db.newPool(cmp.Or(config.PoolSize, defaults.PoolSize)), db.newPool(1)
 	return db, nil
 }
+
+func (db *DB) newPool(size int) *sqlx.DB {
+	pool := sqlx.NewDb(sql.OpenDB(preparedConnector{db.backend, db}), string(db.Dialect()))
+	pool.SetMaxOpenConns(size)
+	pool.SetMaxIdleConns(size)
+	pool.SetConnMaxIdleTime(maxIdleTime)
+	return pool
+}
+
+// Reserved returns one connection outside the pool and outside any transaction. It is for brief statements that
+// must not wait while long transactions fill the pool, such as a heartbeat.
+func (db *DB) Reserved() sqlx.ExtContext { return db.reserved }
 
 // Dialect returns the kind of database, for the few statements that differ. Both take arguments as $1, $2 and so on.
 func (db *DB) Dialect() Dialect { return db.backend.dialect() }
@@ -100,20 +109,13 @@ func (db *DB) Check(ctx context.Context) error {
 	if !db.wanted.Load() {
 		return nil
 	}
-	if stats := db.pool.Stats(); stats.InUse < stats.MaxOpenConnections {
-		return sqlconn.Late(db.pool.PingContext(ctx))
-	}
-	conn, err := db.backend.Connect(ctx) // a busy pool is not a sick database
-	if err != nil {
-		return err
-	}
-	return conn.Close()
+	return sqlconn.Late(db.reserved.PingContext(ctx)) // a busy pool is not a sick database
 }
 
 // Close closes the connections.
 func (db *DB) Close() error {
 	db.signals.close()
-	return db.pool.Close()
+	return errors.Join(db.pool.Close(), db.reserved.Close())
 }
 
 // prepare migrates, once. After a failure the next call tries again.
