@@ -50,5 +50,5 @@ func (t *Tracker[P]) Advance(passed func(P)) {
 	}
 }
 
-// Settled reports whether the last Advance found every message acked.
+// Settled reports whether Advance has passed every message.
 func (t *Tracker[P]) Settled() bool { return t.first == t.next }

@@ -157,6 +157,16 @@ func (r *Reader) Position() Position {
 	return Position{r.done, r.hash.Sum64()}
 }
 
+// Abandon returns what has arrived of a record that will never be complete, as a row that is bad because of err.
+// It returns nil if there is nothing.
+func (r *Reader) Abandon(err error) *BadRow {
+	rest := bytes.TrimSpace(r.slice(r.done, r.size()))
+	if len(rest) == 0 {
+		return nil
+	}
+	return &BadRow{r.firstLine, string(rest), err}
+}
+
 // bad makes err the fault of the current record.
 func (r *Reader) bad(err error) error { return &BadRow{r.firstLine, string(r.raw()), err} }
 
