@@ -102,3 +102,12 @@ func (t *Topic) Committed(group string, partition int32) int64 {
 	}
 	return response.Topics[0].Partitions[0].Offset
 }
+
+// Members returns how many members a group has, or 0 while it rebalances.
+func (t *Topic) Members(group string) int {
+	response, err := (&kmsg.DescribeGroupsRequest{Groups: []string{group}}).RequestWith(t.tb.Context(), t.client)
+	if err != nil || len(response.Groups) == 0 || response.Groups[0].State != "Stable" {
+		return 0
+	}
+	return len(response.Groups[0].Members)
+}
