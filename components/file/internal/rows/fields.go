@@ -86,7 +86,7 @@ func namesOf(declared reflect.StructField, tags []string) (names []string, optio
 			names = append(names, parts[0])
 		}
 		for _, option := range parts[1:] {
-			optional = optional || option == "optional" || option == "omitempty" || option == "omitzero"
+			optional = optional || slices.Contains([]string{"optional", "omitempty", "omitzero", "readonly"}, option)
 		}
 	}
 	return append(names, declared.Name), optional
