@@ -204,10 +204,13 @@ func TestAConsumerHoldsABoundedNumberOfItemsAndBytes(t *testing.T) {
 		if !config.Embedded() {
 			large = "repeat('x', 12000000)"
 		}
-		for range 4 {
+		for range 5 {
 			dbtest.Exec(t, b.db, "INSERT INTO upspout_queue (queue, payload) VALUES ('words', "+large+")")
 		}
-		batch, err := b.consumer(queue.Options{}).Lease(t.Context())
+		batch, err := b.consumer(queue.Options{}).LeaseUpTo(t.Context(), 1)
+		require.NoError(t, err)
+		require.Len(t, batch.Unreadable, 1)
+		batch, err = b.consumer(queue.Options{}).Lease(t.Context())
 		require.NoError(t, err)
 		require.Len(t, batch.Unreadable, 3)
 	})
