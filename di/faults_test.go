@@ -76,7 +76,7 @@ func TestWiringFaults(t *testing.T) {
 		"needs fx.Lifecycle, but it is made for each":    with(specOf(), component("b", func(fx.Lifecycle) *bolt { return nil })),
 		`but only to bolt "a"`: with(specOf(),
 			component("a", newBolt, di.Replace(&service{}), di.Provide(newService)), component("b", newBolt)),
-		`service "user" (faults_test.go:N) needs *di_test.session, which is per task, from di_test.TestWiringFaults.func`: specOf(perTask, needs(func(*session) {})),
+		`service "user" (faults_test.go:N) needs *di_test.session, which is per task, from the provider of *di_test.session (`: specOf(perTask, needs(func(*session) {})),
 		`has no effect on bolt "b"`: with(
 			specOf(di.Import(storage), di.Provide(newService)), component("b", newBolt, di.Replace[repository](fakeRepo{}))),
 	} {

@@ -202,7 +202,7 @@ func (t *traversal) checkShadow(u *unit, unused *output) {
 		if slices.ContainsFunc(n.needs, func(d *need) bool { return slices.Contains(d.sources, shadowed[0]) }) {
 			t.faults.add(fmt.Sprintf("%s has no effect on %s", unused.node, u.node),
 				fmt.Sprintf("%s goes to %s, a singleton, which sees only the modules' value", unused.key, n),
-				fmt.Sprintf("to give the component its own, add di.Provide(%s) to its With", functionName(n.function)))
+				fmt.Sprintf("to give the component its own, add di.Provide(%s) to its With", cmp.Or(functionName(n.function), "its constructor")))
 			return
 		}
 	}

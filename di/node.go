@@ -105,10 +105,14 @@ func (n *node) label() string {
 		return fmt.Sprintf("configuration %q", n.prefix)
 	case n.kind == KindReplacement:
 		return "di.Replace[" + n.value.Type().String() + "]"
-	case n.function.IsValid():
-		return functionName(n.function)
+	case !n.function.IsValid():
+		return "di.Provide"
 	}
-	return "di.Provide"
+	name := functionName(n.function)
+	if name == "" && len(n.outputs) > 0 && n.outputs[0].at.index >= 0 {
+		return "the provider of " + n.outputs[0].t.String()
+	}
+	return cmp.Or(name, "di.Provide")
 }
 
 func (n *node) String() string {

@@ -75,11 +75,11 @@ func panicSite() Site {
 	return Site{}
 }
 
-// functionName returns a name such as services.NewFilterService.
+// functionName returns a name such as services.NewFilterService, or "" for a function literal.
 func functionName(function reflect.Value) string {
 	name := runtime.FuncForPC(function.Pointer()).Name()
-	if isPlumbing(name) {
-		return function.Type().String()
+	if stem := strings.TrimRight(name, "0123456789."); isPlumbing(name) || strings.HasSuffix(stem, ".func") {
+		return ""
 	}
 	return strings.TrimSuffix(path.Base(strings.ReplaceAll(name, "[...]", "")), "-fm")
 }

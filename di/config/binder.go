@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -91,13 +92,20 @@ func (b *Binder) Lookup(name string) (key Key, value string, ok bool) {
 	return b.keys[fold(name)], value, ok
 }
 
+// mostUnknown keeps a file that is meant for another program from burying the other faults.
+const mostUnknown = 20
+
 // Unknown returns a fault for each key that is set and has not been bound. It names the nearest key that has.
 func (b *Binder) Unknown() []error {
 	var faults []error
 	for i, e := range b.values.entries {
-		if !b.used[i] {
-			faults = append(faults, b.unknown(e))
+		if b.used[i] {
+			continue
 		}
+		if len(faults) == mostUnknown {
+			return append(faults, errors.New("further keys are unknown too"))
+		}
+		faults = append(faults, b.unknown(e))
 	}
 	return faults
 }

@@ -34,11 +34,16 @@ func replacePasswords(text string, replace func(password string) string) string 
 		return text
 	}
 	for _, pattern := range passwords {
-		for _, at := range slices.Backward(pattern.FindAllStringSubmatchIndex(text, -1)) {
+		var b strings.Builder
+		copied := 0
+		for _, at := range pattern.FindAllStringSubmatchIndex(text, -1) {
 			if password := text[at[2]:at[3]]; !isReference(password) {
-				text = text[:at[2]] + replace(password) + text[at[3]:]
+				b.WriteString(text[copied:at[2]])
+				b.WriteString(replace(password))
+				copied = at[3]
 			}
 		}
+		text = b.String() + text[copied:]
 	}
 	return text
 }
