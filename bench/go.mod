@@ -52,6 +52,7 @@ require (
 	github.com/prometheus/common v0.72.0 // indirect
 	github.com/prometheus/procfs v0.23.0 // indirect
 	github.com/remyoudompheng/bigfft v0.0.0-20230129092748-24d4a6f8daec // indirect
+	github.com/samber/go-type-to-string v1.8.0 // indirect
 	github.com/spf13/pflag v1.0.9 // indirect
 	github.com/twmb/franz-go/pkg/kmsg v1.15.1 // indirect
 	go.uber.org/dig v1.19.0 // indirect
@@ -67,6 +68,9 @@ require (
 	modernc.org/memory v1.12.1 // indirect
 )
 
-require github.com/upspout/upspout v0.0.0
+require (
+	github.com/samber/do/v2 v2.0.0
+	github.com/upspout/upspout v0.0.0
+)
 
 replace github.com/upspout/upspout => ../

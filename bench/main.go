@@ -15,12 +15,14 @@ import (
 	"runtime/pprof"
 	"slices"
 
+	"github.com/upspout/upspout/bench/container"
 	"github.com/upspout/upspout/bench/engine"
 	"github.com/upspout/upspout/bench/harness"
 )
 
 var suites = []harness.Suite{
 	engine.Suite,
+	container.Suite,
 }
 
 func main() {
