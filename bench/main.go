@@ -18,11 +18,13 @@ import (
 	"github.com/upspout/upspout/bench/container"
 	"github.com/upspout/upspout/bench/engine"
 	"github.com/upspout/upspout/bench/harness"
+	"github.com/upspout/upspout/bench/rules"
 )
 
 var suites = []harness.Suite{
 	engine.Suite,
 	container.Suite,
+	rules.Suite,
 }
 
 func main() {

@@ -3,6 +3,7 @@ package rules
 import (
 	"errors"
 	"fmt"
+	"sort"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -91,27 +92,32 @@ type plan struct {
 	rules     []*table // by the selector's rank; nil where the selector decides by itself
 }
 
-// newPlan returns nil for a plugin that is missing or switched off.
-func newPlan(plugin string, entries map[string]*entry) *plan {
-	if e := entries[pluginPath(plugin)]; e == nil || !*e.Plugin.Enabled {
+// newPlan takes a plugin's entries in the order of matching. It returns nil if the plugin is missing or switched off.
+func newPlan(entries []*entry) *plan {
+	if len(entries) == 0 || entries[0].Plugin == nil || !*entries[0].Plugin.Enabled {
 		return nil
 	}
-	var selectors []ranked
-	rules := map[string][]ranked{}
-	for _, e := range entries {
-		switch {
-		case !e.active:
-		case e.Selector != nil:
-			selectors = append(selectors, ranked{e.Selector.Sort, e.Selector.ID, e})
-		default:
-			rules[e.Rule.SelectorID] = append(rules[e.Rule.SelectorID], ranked{e.Rule.Sort, e.Rule.ID, e})
-		}
+	rest := entries[1:]
+	selectors := cutRun(&rest, func(e *entry) bool { return e.Selector != nil })
+	rules := map[string][]*entry{}
+	for len(rest) > 0 {
+		id := rest[0].Rule.SelectorID
+		rules[id] = cutRun(&rest, func(e *entry) bool { return e.Rule.SelectorID == id })
 	}
-	p := &plan{selectors: *newTable(selectors), rules: make([]*table, len(selectors))}
+	p := &plan{selectors: *newTable(selectors)}
+	p.rules = make([]*table, len(p.selectors.entries))
 	for rank, e := range p.selectors.entries {
 		if *e.Selector.Continued || strings.TrimSpace(e.Selector.Handle) == "" {
 			p.rules[rank] = newTable(rules[e.Selector.ID])
 		}
 	}
 	return p
+}
+
+// cutRun takes from sorted the entries at its start that belong together.
+func cutRun(sorted *[]*entry, belongs func(*entry) bool) (run []*entry) {
+	all := *sorted
+	n := sort.Search(len(all), func(i int) bool { return !belongs(all[i]) })
+	*sorted = all[n:]
+	return all[:n]
 }

@@ -80,11 +80,8 @@ func understand(nodes map[string]zookeeper.Node, earlier []page) (state, error) 
 // tree returns the rules that the state stands for.
 func (s state) tree() tree {
 	nodes := make(tree, len(s.nodes))
-	for path, node := range s.nodes {
-		// A node that is created empty and written afterwards does not count until then.
-		if _, _, _, ok := locate(path); ok && (len(node.Data) > 0 || node.Version > 0) {
-			nodes[path] = node.Data
-		}
+	for path := range s.nodes {
+		s.copyNode(nodes, path)
 	}
 	for _, p := range s.pages {
 		for _, c := range s.pending(p) {
@@ -94,6 +91,16 @@ func (s state) tree() tree {
 		}
 	}
 	return nodes
+}
+
+// copyNode makes nodes agree with the state at path. A node that is created empty does not count until it is written.
+func (s state) copyNode(nodes tree, path string) {
+	node := s.nodes[path]
+	if _, _, _, ok := locate(path); ok && (len(node.Data) > 0 || node.Version > 0) {
+		nodes[path] = node.Data
+	} else {
+		delete(nodes, path)
+	}
 }
 
 // pending returns the changes of p that hold.

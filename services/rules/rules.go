@@ -47,6 +47,7 @@ type store interface {
 type news struct {
 	err       error
 	nodes     tree
+	touched   []string // if not nil, no other path has changed since the last tree
 	refreshed bool
 }
 
@@ -144,7 +145,7 @@ func (r *Rules) accept(b *builder, n news) error {
 		r.report(old, n.err, n.err)
 		return n.err
 	}
-	next, events := b.build(old, n.nodes)
+	next, events := b.build(old, n)
 	consulted, all := b.problems()
 	stale := errors.Join(consulted...)
 	// The status follows the snapshot, so that rules which are said to be fresh are in force.

@@ -1,17 +1,9 @@
 package rules
 
 import (
-	"cmp"
 	"math"
 	"slices"
-	"strings"
 )
-
-type ranked struct {
-	sort  int
-	id    string
-	entry *entry
-}
 
 // A table finds the first of some entries that matches a tuple. An entry's rank is its place in the order of matching.
 // Entries that need a field to equal something are found through an index, and only the others are tried one by one.
@@ -37,18 +29,14 @@ type bucket struct {
 	list    int32 // where in lists, counted from 1, are the earlier ones that have other tests too
 }
 
-func newTable(entries []ranked) *table {
-	slices.SortFunc(entries, func(a, b ranked) int {
-		if a.sort != b.sort {
-			return cmp.Compare(a.sort, b.sort)
-		}
-		return strings.Compare(a.id, b.id)
-	})
-	t := &table{entries: make([]*entry, len(entries)), actions: make([]Action, len(entries))}
+func newTable(sorted []*entry) *table {
+	t := &table{entries: make([]*entry, 0, len(sorted)), actions: make([]Action, 0, len(sorted))}
 	popular := popularity{}
-	for rank, r := range entries {
-		t.entries[rank], t.actions[rank] = r.entry, r.entry.action
-		popular.count(r.entry)
+	for _, e := range sorted {
+		if e.active {
+			t.entries, t.actions = append(t.entries, e), append(t.actions, e.action)
+			popular.count(e)
+		}
 	}
 	for rank, e := range t.entries {
 		keys, certain := popular.keysOf(e)
@@ -56,19 +44,30 @@ func newTable(entries []ranked) *table {
 			t.others = append(t.others, int32(rank))
 		}
 		for i := range keys {
-			t.indexOf(keys[i].field).add(&keys[i], int32(rank), certain)
+			t.indexOf(&keys[i]).add(&keys[i], int32(rank), certain)
 		}
 	}
 	return t
 }
 
-func (t *table) indexOf(field int) *index {
-	i := slices.IndexFunc(t.indexes, func(x index) bool { return x.field == field })
-	if i < 0 {
-		i = len(t.indexes)
-		t.indexes = append(t.indexes, index{field: field, texts: map[string]bucket{}, numbers: map[number]bucket{}})
+// indexOf returns the index for a test's field. The first is made big enough for all entries, as it often takes them all.
+func (t *table) indexOf(key *test) *index {
+	for i := range t.indexes {
+		if t.indexes[i].field == key.field {
+			return &t.indexes[i]
+		}
 	}
-	return &t.indexes[i]
+	x, size := index{field: key.field}, 0
+	if len(t.indexes) == 0 {
+		size = len(t.entries)
+	}
+	if len(key.texts) > 0 {
+		x.texts = make(map[string]bucket, size)
+	} else {
+		x.numbers = make(map[number]bucket, size)
+	}
+	t.indexes = append(t.indexes, x)
+	return &t.indexes[len(t.indexes)-1]
 }
 
 func (x *index) add(key *test, rank int32, certain bool) {

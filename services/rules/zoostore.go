@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -29,23 +31,38 @@ func (z *zooStore) subtree() zookeeper.Subtree {
 }
 
 func (z *zooStore) follow(ctx context.Context, f func(news)) error {
-	nodes := map[string]zookeeper.Node{}
-	var last state
+	var (
+		nodes = map[string]zookeeper.Node{}
+		last  state
+		plain tree // the last tree, if it is nodes with nothing laid over them
+	)
 	return z.session.Watch(ctx, z.subtree(), func(update zookeeper.Update) {
 		if update.Err != nil {
 			f(news{err: update.Err})
 			return
 		}
 		if update.Apply(nodes); update.Reset {
-			last.pages = nil
+			last.pages, plain = nil, nil
 		}
 		now, err := understand(nodes, last.pages)
 		if err != nil {
+			plain = nil
 			f(news{err: err})
 			return
 		}
-		f(news{nodes: now.tree(), refreshed: update.Reset || now.control.Refreshes != last.control.Refreshes})
-		last = now
+		n := news{nodes: plain, refreshed: update.Reset || now.control.Refreshes != last.control.Refreshes}
+		if plain == nil || now.control.Committed {
+			n.nodes = now.tree()
+		} else {
+			n.touched = slices.AppendSeq(update.Deleted, maps.Keys(update.Changed))
+			for _, path := range n.touched {
+				now.copyNode(plain, path)
+			}
+		}
+		if last, plain = now, n.nodes; now.control.Committed {
+			plain = nil
+		}
+		f(n)
 	})
 }
 

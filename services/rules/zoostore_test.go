@@ -3,6 +3,7 @@ package rules_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"sync"
@@ -131,6 +132,9 @@ func TestAMalformedNodeLeavesTheLastGoodSet(t *testing.T) {
 	assert.False(t, fault.IsTransient(err))
 
 	h.set("rule/shop/all-tea", teaNode("held back", true))
+	h.set("rule/shop/all-bad", "[]")
+	r.awaitStale(t, "is not a JSON object")
+	assert.Equal(t, "good", r.handle(tea))
 	require.NoError(t, p.editor(t).Delete(t.Context(), "rule/shop/all-bad"))
 	r.awaitHandle(t, tea, "held back")
 	assert.ErrorContains(t, r.Status().LastError, "rule/shop/all-bad")
@@ -296,4 +300,43 @@ func TestAJournalFromALaterVersionIsNotGuessedAt(t *testing.T) {
 	p.hand(t).set("upspout", `{"format":2}`)
 	r.awaitStale(t, "upgrade this program")
 	assert.ErrorContains(t, p.editor(t).Put(t.Context(), shop()), "upgrade this program")
+}
+
+func TestUndoingABadEditIsNoChange(t *testing.T) {
+	t.Parallel()
+	p := inZooKeeper(t)
+	h := p.hand(t)
+	h.shop("good")
+	r := p.reader(t)
+	h.set("rule/shop/all-tea", "oops")
+	r.awaitStale(t, "is not a JSON object")
+	h.set("rule/shop/all-tea", teaNode("good", true))
+	r.awaitHandle(t, tea, "good")
+
+	h.deleteAll("rule/shop/all-tea")
+	r.awaitHandle(t, tea, "default")
+	r.awaitEvents(t, "refresh", "delete rule/shop/all-tea")
+}
+
+func TestEditsOneByOneEndWhereAFreshLoadDoes(t *testing.T) {
+	t.Parallel()
+	p := inZooKeeper(t)
+	h, r, random := p.hand(t), p.reader(t), rand.New(rand.NewPCG(3, 4))
+	h.set("plugin/shop", `{}`)
+	for step := range 150 {
+		selector, id := random.IntN(3), random.IntN(4)
+		path := fmt.Sprintf("rule/shop/s%d-r%d", selector, id)
+		if id == 0 {
+			path = fmt.Sprintf("selector/shop/s%d", selector)
+		}
+		h.set(path, fmt.Sprintf(`{"handle":"h%d","sort":%d,"enabled":%t}`, step, random.IntN(3), random.IntN(4) > 0))
+		if random.IntN(4) == 0 {
+			h.deleteAll(path)
+		}
+		if step%15 == 0 {
+			fresh := p.reader(t)
+			require.Eventually(t, func() bool { return r.Snapshot().Digest() == fresh.Snapshot().Digest() }, patience, tick)
+			require.Equal(t, fresh.Match(tea), r.Match(tea))
+		}
+	}
 }
