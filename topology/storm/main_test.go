@@ -2,6 +2,7 @@ package storm_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	stormenv "github.com/upspout/upspout/internal/testenv/storm"
+	"github.com/upspout/upspout/topology/storm"
 	"github.com/upspout/upspout/topology/storm/internal/nimbus"
 )
 
@@ -18,7 +20,18 @@ const patience = 4 * time.Minute
 
 var shared *stormenv.Shared
 
+// TestMain is also the main of the workers that run this package's own topologies: see programs.
 func TestMain(m *testing.M) {
+	if worker, err := storm.Launched(os.Args[1:]); worker != nil || err != nil {
+		if err == nil {
+			err = runWorker(worker)
+		}
+		if err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+		return
+	}
 	shared = stormenv.NewShared(stormenv.Options{TLS: true})
 	os.Unsetenv("UPSPOUT_TEST_DATABASE_URL") // no outside server can be reached from the cluster's network
 	goleak.VerifyTestMain(m)

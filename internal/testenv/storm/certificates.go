@@ -45,7 +45,7 @@ func (c *Cluster) makeCertificates(ctx context.Context) ([]string, error) {
 			return nil, fmt.Errorf("keytool %s: %w: %s", args[0], err, output)
 		}
 	}
-	return []string{"-Dstorm.options=" + strings.Join([]string{
+	return []string{"-Djava.security.properties=" + c.path("conf", "java.security"), "-Dstorm.options=" + strings.Join([]string{
 		"nimbus.thrift.tls.port=6629",
 		"nimbus.thrift.tls.server.keystore.path=" + store,
 		"nimbus.thrift.tls.server.keystore.password=" + password,

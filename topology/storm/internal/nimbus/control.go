@@ -29,9 +29,18 @@ func (c *Client) Kill(ctx context.Context, name string, wait time.Duration) erro
 
 // AwaitGone returns once no topology has the name.
 func (c *Client) AwaitGone(ctx context.Context, name string) error {
+	return c.awaitNone(ctx, func(t Summary) bool { return t.Name == name })
+}
+
+// AwaitRebalanced returns once the topology's rebalance is over. Its new workers may still be starting.
+func (c *Client) AwaitRebalanced(ctx context.Context, name string) error {
+	return c.awaitNone(ctx, func(t Summary) bool { return t.Name == name && t.Status == "REBALANCING" })
+}
+
+func (c *Client) awaitNone(ctx context.Context, match func(Summary) bool) error {
 	for {
 		topologies, err := c.List(ctx)
-		if err != nil || !slices.ContainsFunc(topologies, func(t Summary) bool { return t.Name == name }) {
+		if err != nil || !slices.ContainsFunc(topologies, match) {
 			return err
 		}
 		select {

@@ -1,0 +1,107 @@
+package storm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/ops"
+	"github.com/upspout/upspout/topology"
+	"github.com/upspout/upspout/topology/storm/internal/bridge"
+	"github.com/upspout/upspout/topology/storm/internal/nimbus"
+)
+
+// A plan is a submit that has passed every check that needs no connection.
+type plan struct {
+	cluster    clusterConfig
+	binary     executable
+	keys       []config.Key // those that are set
+	topologies []planned
+}
+
+type planned struct {
+	nimbus.Submission
+	manifest manifest
+}
+
+// newPlan checks the chosen topologies. It constructs nothing, and reads no reference that is meant for a worker.
+func newPlan(spec di.Spec, all, chosen []*topology.Topology, flags submitFlags) (*plan, error) {
+	cluster, err := readConfig(spec)
+	if err != nil {
+		return nil, err
+	}
+	values := spec.Config.With(nil)
+	spec.Config, spec.Modules = values.ForElsewhere(), append(slices.Clip(spec.Modules), Module)
+	graphs := graphsOf(all)
+	runtime, err := task.NewRuntime(spec, graphs...)
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{cluster: cluster}
+	p.keys = slices.DeleteFunc(runtime.Container().Describe().Keys, func(k config.Key) bool {
+		return k.Origin == config.DefaultOrigin || k.Type == "map" && k.Value == ""
+	})
+
+	p.binary, err = inspect(flags.binary, cluster.Arch)
+	faults := []error{err, bridge.Check(typed(cluster.Set))}
+	for _, name := range slices.Sorted(maps.Keys(cluster.Components)) {
+		if !slices.ContainsFunc(graphs, func(g *task.Graph) bool { return g.Node(name) != nil }) {
+			faults = append(faults, fmt.Errorf("storm.components.%s: no component has that name", name))
+		}
+	}
+	for _, g := range graphsOf(chosen) {
+		t, refused := cluster.stormTopology(g)
+		faults = append(append(faults, refused...), checkStorage(spec, g))
+		for _, node := range g.Nodes {
+			faults = append(faults, node.CheckCodec())
+		}
+		settings := cluster.topologySettings(g)
+		settings[drainSetting] = int(math.Ceil(runtime.Settings.DrainTimeout.Seconds()))
+		if slices.ContainsFunc(p.keys, func(k config.Key) bool { return k.Name == "admin.addr" && k.Value != "" }) {
+			settings[adminSetting] = cluster.AdminOffset
+		}
+		p.topologies = append(p.topologies, planned{
+			nimbus.Submission{Name: cmp.Or(flags.name, g.Name), Conf: settings, Topology: t, Inactive: flags.inactive},
+			manifest{Topology: g.Name, Config: values, MemoryMB: cluster.MemoryMB, AdminOffset: cluster.AdminOffset},
+		})
+	}
+	if err := errors.Join(faults...); err != nil {
+		return nil, ops.UsageError{Err: err}
+	}
+	return p, nil
+}
+
+func graphsOf(topologies []*topology.Topology) []*task.Graph {
+	graphs := make([]*task.Graph, len(topologies))
+	for i, t := range topologies {
+		graphs[i] = t.Graph()
+	}
+	return graphs
+}
+
+// print says what is going to leave this machine.
+func (p *plan) print(out io.Writer) {
+	fmt.Fprintln(out, "packing", p.binary)
+	for _, key := range p.keys {
+		note := ""
+		switch {
+		case strings.HasPrefix(key.Name, "storm.set.") || strings.HasPrefix(key.Name, "storm.components."):
+			note = "; Storm shows it to all who can see the topology"
+		case strings.HasPrefix(key.Name, "storm."):
+			continue
+		case strings.Contains(key.Value, "*****"):
+			note = "; the secret is stored with the topology's jar: write ${env:NAME} or ${file:PATH} to have workers read it"
+		case strings.Contains(key.Value, "${"):
+			note = "; read on each worker"
+		}
+		fmt.Fprintf(out, "packing %s = %q (%s%s)\n", key.Name, key.Value, key.Origin, note)
+	}
+}
