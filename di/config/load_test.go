@@ -82,6 +82,12 @@ app:
 	}, got)
 }
 
+func TestAYAMLListIsNotTakenForText(t *testing.T) {
+	t.Parallel()
+	_, _, err := bind(load(t, config.Sources{Dir: directory(t, map[string]string{"upspout.yaml": "app.labels.a: [x, y]"})}))
+	assert.ErrorContains(t, err, "is a list or a map, and the key takes one value")
+}
+
 func TestUnknownKeysSayWhereTheyWereSet(t *testing.T) {
 	t.Parallel()
 	dir := directory(t, map[string]string{"upspout.yaml": "app:\n  pool:\n    sise: 1\n"})

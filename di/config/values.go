@@ -23,7 +23,8 @@ type entry struct {
 	Value  string `json:"value"`
 	Origin string `json:"origin"`
 	Env    bool   `json:"env,omitempty"`
-	Layer  int    `json:"layer"` // entries of one source share a layer
+	Nested bool   `json:"nested,omitempty"` // YAML gave a list or a map
+	Layer  int    `json:"layer"`            // entries of one source share a layer
 }
 
 // Map returns the given values, for tests and for programs that embed the engine. Profiles go under the key "profile".

@@ -136,7 +136,9 @@ func (w *walk) assign(v reflect.Value, p place, found []entry) bool {
 	if len(found) > 0 {
 		e := found[len(found)-1]
 		key.Value, key.Origin = show(e.Value, key.Secret), e.Origin
-		if !w.defers(key, e.Value) {
+		if e.Nested && key.Type != "list" && key.Type != "value" {
+			w.refuse(key, errors.New("is a list or a map, and the key takes one value; if it is text, put it in quotes"))
+		} else if !w.defers(key, e.Value) {
 			if err := w.parse(v, e.Value, key.Secret); err != nil {
 				w.refuse(key, err)
 			}

@@ -129,7 +129,7 @@ func (f *flattener) mapping(prefix string, node *yaml.Node, depth int) error {
 		default:
 			var text string
 			text, err = f.text(value, depth+1)
-			f.entries = append(f.entries, entry{Key: key, Value: text, Origin: f.origin(p.key.Line)})
+			f.entries = append(f.entries, entry{Key: key, Value: text, Origin: f.origin(p.key.Line), Nested: value.Kind != yaml.ScalarNode})
 		}
 		if err != nil {
 			return err
