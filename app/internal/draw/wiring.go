@@ -12,7 +12,7 @@ func Wiring(nodes []di.Node) Picture {
 	var p Picture
 	for _, n := range nodes {
 		lines := append([]string{n.Label}, n.Provides...)
-		p.add(home(n), box{lines: lines, rounded: n.Kind == di.KindComponent, dashed: !n.Used})
+		p.add(home(n), box{lines: lines, rounded: n.Kind == di.KindComponent, dashed: idle(n)})
 		for _, source := range n.Needs {
 			p.arrows = append(p.arrows, arrow{from: source, to: n.ID})
 		}
@@ -33,6 +33,9 @@ func Wiring(nodes []di.Node) Picture {
 	p.Text = b.String()
 	return p
 }
+
+// idle reports whether a run leaves n unbuilt. Configuration is always bound, and can be read without being injected.
+func idle(n di.Node) bool { return !n.Used && n.Kind != di.KindConfig }
 
 func home(n di.Node) string {
 	switch {
@@ -58,7 +61,7 @@ func describe(b *strings.Builder, n di.Node, nodes []di.Node) {
 	if n.Owner != "" {
 		b.WriteString(", for " + n.Owner)
 	}
-	if !n.Used {
+	if idle(n) {
 		b.WriteString(", not needed by a run")
 	}
 	b.WriteByte('\n')
