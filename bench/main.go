@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/upspout/upspout/bench/container"
+	"github.com/upspout/upspout/bench/database"
 	"github.com/upspout/upspout/bench/engine"
 	"github.com/upspout/upspout/bench/harness"
 	"github.com/upspout/upspout/bench/rules"
@@ -23,6 +24,8 @@ import (
 
 var suites = []harness.Suite{
 	engine.Suite,
+	database.Suite,
+	database.MemorySuite,
 	container.Suite,
 	rules.Suite,
 }

@@ -1,0 +1,87 @@
+// Package database measures the repositories, the queue and the job "upsert" on a Postgres with its own default
+// settings, on loopback.
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"github.com/upspout/upspout/bench/harness"
+	"github.com/upspout/upspout/internal/testenv/postgres"
+	"github.com/upspout/upspout/repository"
+	"github.com/upspout/upspout/repository/queue"
+)
+
+// Suite measures speed.
+var Suite = harness.Suite{
+	Name:  "database",
+	About: "bulk upsert and insert, a CSV file into Postgres, and the queue against River",
+	Run:   onServer(measurement{"upsert", upserts}, measurement{"insert", inserts}, measurement{"queue", queues}),
+}
+
+// MemorySuite measures the peak memory of whole programs, on Linux.
+var MemorySuite = harness.Suite{
+	Name:  "memory",
+	About: "peak memory of the job upsert and of a queue's consumer, at ten times the input",
+	Long:  true,
+	Run:   onServer(measurement{"upsert", upsertMemory}, measurement{"queue", queueMemory}),
+}
+
+type measurement struct {
+	name string
+	run  func(context.Context, *server, *harness.Report) error
+}
+
+// server is one database, as Upspout reaches it and through the bare driver.
+type server struct {
+	url  string
+	db   *repository.DB
+	bare *sql.DB
+}
+
+func onServer(measurements ...measurement) func(context.Context, *harness.Report) error {
+	return func(ctx context.Context, r *harness.Report) (err error) {
+		process, err := postgres.Launch()
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, process.Close()) }()
+		s := &server{url: process.URL()}
+		if s.db, err = repository.Open(repository.Config{URL: s.url}, nil, repository.UserSchema(), queue.Schema()); err != nil {
+			return err
+		}
+		defer s.db.Close()
+		if s.bare, err = sql.Open("postgres", s.url); err != nil {
+			return err
+		}
+		defer s.bare.Close()
+		if err := s.db.Start(ctx); err != nil {
+			return err
+		}
+		for _, m := range measurements {
+			if r.Wants(m.name) {
+				err = errors.Join(err, m.run(ctx, s, r))
+			}
+		}
+		return err
+	}
+}
+
+// empty also takes a checkpoint, so that no side pays for the writes of the one before it.
+func (s *server) empty(ctx context.Context, table string) error {
+	if _, err := s.bare.ExecContext(ctx, "TRUNCATE "+table); err != nil {
+		return err
+	}
+	_, err := s.bare.ExecContext(ctx, "CHECKPOINT")
+	return err
+}
+
+// expect checks the one number that query gives.
+func (s *server) expect(ctx context.Context, query string, want int) error {
+	var got int
+	if err := s.bare.QueryRowContext(ctx, query).Scan(&got); err != nil {
+		return err
+	}
+	return harness.Expect(query, got, want)
+}
