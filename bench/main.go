@@ -20,6 +20,7 @@ import (
 	"github.com/upspout/upspout/bench/engine"
 	"github.com/upspout/upspout/bench/harness"
 	"github.com/upspout/upspout/bench/rules"
+	"github.com/upspout/upspout/bench/sources"
 )
 
 var suites = []harness.Suite{
@@ -28,6 +29,7 @@ var suites = []harness.Suite{
 	database.MemorySuite,
 	container.Suite,
 	rules.Suite,
+	sources.Suite,
 }
 
 func main() {

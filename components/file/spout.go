@@ -157,7 +157,6 @@ func (s *spout[T]) emit(b *batch[T], out *topology.Source[T]) {
 	if b.bad != nil {
 		out.Reject(b.bad.text, s.nextID-1, b.bad.err)
 	}
-	clear(b.values)
 	b.values, b.bad = b.values[:0], nil
 	s.feed.free <- b
 }

@@ -159,11 +159,17 @@ func recoverAs(err *error) {
 // compose joins letters and their separate accents, as macOS writes them. Text without such marks is left alone,
 // since NFC would also replace the compatibility ideographs of Japanese names.
 func compose(text string) string {
-	combines := func(r rune) bool { return r >= 0x300 && (unicode.Is(unicode.Mn, r) || 0x1160 <= r && r <= 0x11FF) }
-	if strings.ContainsFunc(text, combines) {
+	if strings.ContainsFunc(text, isMark) {
 		return norm.NFC.String(text)
 	}
 	return text
+}
+
+const firstMark = 0x300
+
+// isMark reports whether r is a combining mark, or a Korean letter that combines into syllables.
+func isMark(r rune) bool {
+	return r >= firstMark && (unicode.Is(unicode.Mn, r) || 0x1160 <= r && r <= 0x11FF)
 }
 
 // quote shows a value in a message, cut to a readable length.

@@ -16,6 +16,11 @@ type field struct {
 	aliases  []string // folded, the one that counts most first
 	optional bool     // may be missing or empty
 	value    reflect.Value
+
+	// The commonest types are also set without reflection. At most one of these is not nil.
+	text  *string
+	int   *int
+	int64 *int64
 }
 
 // fieldsOf lists the fields of a struct, with those of embedded structs in their place.
@@ -67,6 +72,14 @@ func collectFields(row reflect.Value, tags []string) ([]*field, error) {
 			return nil, fmt.Errorf("the field %v.%s can't be text: tag it `%s:\"-\"`", row.Type(), declared.Name, tags[0])
 		default:
 			f := &field{name: names[0], optional: optional || isNullable(declared.Type), value: value}
+			switch pointer := value.Addr().Interface().(type) {
+			case *string:
+				f.text = pointer
+			case *int:
+				f.int = pointer
+			case *int64:
+				f.int64 = pointer
+			}
 			for _, name := range names {
 				if name != "-" {
 					f.aliases = append(f.aliases, fold(name))

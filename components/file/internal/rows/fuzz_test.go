@@ -19,6 +19,7 @@ func isText(s string) bool { return utf8.ValidString(s) && !strings.ContainsAny(
 // Any text is read without a panic, the same in any pieces, and a position leads to exactly the rest.
 func FuzzCSV(f *testing.F) {
 	f.Add(header+"1,\"a\r\nb\",c,2\n3,\"x,y,4\n5,é,z,6", uint8(1))
+	f.Add(header+strings.Repeat("1,a,b,2\r\n\"3\", é ,\"\",4\n,,,\n", 2), uint8(0))
 	f.Add("sep=;\nTitle\nID;Name;Email;Age\r1;a;b;1.0\r"+strings.Repeat("x", 70)+"\r2;;;3", uint8(2))
 	f.Fuzz(func(t *testing.T, text string, stop uint8) {
 		all := read[user](t, text, rows.Options{Limit: 64, After: &rows.Position{}})
@@ -30,6 +31,18 @@ func FuzzCSV(f *testing.F) {
 			require.NoError(t, rest.err)
 			require.Equal(t, all.positions[n+1:], append([]rows.Position{}, rest.positions...))
 		}
+	})
+}
+
+// The short cut for plain rows is taken only when text arrives in large pieces, so read compares it with the long way.
+func FuzzPlainRows(f *testing.F) {
+	f.Add("\"x\", é ,12\r\n\"a long, quoted, cell\",\",\",3\n,,\n\" \",,\na,b,n\n", false)
+	f.Fuzz(func(t *testing.T, text string, verbatim bool) {
+		type row struct {
+			A, B string
+			N    int `csv:",optional"`
+		}
+		read[row](t, "a,b,n\nfirst,row,1\n"+text+"\nlast,row,2\n", rows.Options{Limit: 40, Verbatim: verbatim, After: &rows.Position{}})
 	})
 }
 

@@ -139,6 +139,7 @@ func (t *table) adopt(header *candidate) error {
 		t.named--
 	}
 	t.splitter.separator, t.splitter.most = header.separator, len(t.header)+1
+	t.bounds = make([]int, len(t.header)+1)
 	t.spelling.pointInDoubt = header.separator == ';'
 	for i, c := range t.columns {
 		t.columns[i].setter = t.spelling.setterFor(c.value.Type())

@@ -1,7 +1,6 @@
 package rows
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,7 +38,7 @@ type recentKey struct {
 // recentKeys bounds what is remembered of a line.
 const recentKeys = 256
 
-func (r *Reader) jsonDecoder() (func([]byte, bool) error, error) {
+func (r *Reader) jsonDecoder() (func(bool) error, error) {
 	t := r.target.Type()
 	decode := func(line string) error {
 		if _, err := skipJSON(line); errors.Is(err, errSurrogate) {
@@ -59,15 +58,16 @@ func (r *Reader) jsonDecoder() (func([]byte, bool) error, error) {
 		decode = o.decode
 	}
 	first := true
-	return func(line []byte, _ bool) error {
-		if line = bytes.TrimSpace(line); len(line) == 0 {
+	return func(bool) error {
+		line := strings.TrimSpace(r.keep(r.start, r.end))
+		if line == "" {
 			return errNoRow
 		}
-		if first && isObject && (string(line) == "{" || line[0] == '[' && (len(line) == 1 || line[1] == '{')) {
+		if first && isObject && (line == "{" || line[0] == '[' && (len(line) == 1 || line[1] == '{')) {
 			return errors.New("the file is one JSON array or an indented object, not one object a line: convert it, as with `jq -c '.[]'`")
 		}
 		first = false
-		if err := decode(string(line)); err != nil {
+		if err := decode(line); err != nil {
 			return r.bad(err)
 		}
 		return nil
@@ -164,6 +164,11 @@ func (a alias) store(value jsonValue) error {
 	}
 	a.filled = a.rank + 1
 	switch first := value.raw[0]; {
+	case first == '"' && a.text != nil:
+		*a.text = value.text
+		return nil
+	case a.setDigits(value.raw):
+		return nil
 	case first == 'n':
 		return a.set(nil, "")
 	case !a.scalar:

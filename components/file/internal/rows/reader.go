@@ -73,8 +73,8 @@ type Reader struct {
 	opts   Options
 	target reflect.Value
 	table  *table // nil unless the format has columns
-	// decode reads the record that begins with line. ascii says that line is nothing but ASCII.
-	decode func(line []byte, ascii bool) error
+	// decode reads the record whose first line has been scanned. ascii says that this line is nothing but ASCII.
+	decode func(ascii bool) error
 }
 
 // NewReader returns a reader that stores each row in *target. It fails if the format can't hold that type.
@@ -109,37 +109,38 @@ func (r *Reader) ReadHeader() (skipped int, err error) {
 // Read decodes the next row. It returns a *[BadRow] for a bad one, and [io.EOF] at the end. Any other error is final.
 func (r *Reader) Read() error {
 	for {
-		line, err := r.record()
-		switch {
-		case err == nil:
-			ascii := isASCII(line)
-			if !ascii && r.table == nil {
-				err = r.checkText(line)
+		var err error
+		if r.table == nil || !r.table.readPlain() {
+			if err = r.readRecord(); err != nil && !errors.Is(err, errNoRow) {
+				if _, ok := errors.AsType[*BadRow](err); !ok {
+					return err
+				}
 			}
-			if err != nil {
-				err = r.bad(err)
-				break
-			}
-			r.target.SetZero()
-			err = r.decode(line, ascii)
-		case errors.Is(err, errTooLong):
-			err = &BadRow{r.firstLine, string(line), fmt.Errorf("the record is %s", r.overLimit())}
-		default:
-			return err
+			r.finish()
 		}
-		if err != nil && !errors.Is(err, errNoRow) {
-			if _, ok := errors.AsType[*BadRow](err); !ok {
-				return err
-			}
-		}
-		r.finish()
-		if r.opts.After != nil && r.opts.After.Offset > 0 && r.done <= r.opts.After.Offset {
-			continue
-		}
-		if err == nil || !errors.Is(err, errNoRow) {
+		known := r.opts.After != nil && r.opts.After.Offset > 0 && r.done <= r.opts.After.Offset
+		if !known && (err == nil || !errors.Is(err, errNoRow)) {
 			return err
 		}
 	}
+}
+
+func (r *Reader) readRecord() error {
+	line, err := r.record()
+	if err != nil {
+		if errors.Is(err, errTooLong) {
+			return &BadRow{r.firstLine, string(line), fmt.Errorf("the record is %s", r.overLimit())}
+		}
+		return err
+	}
+	ascii := isASCII(line)
+	if !ascii && r.table == nil { // a table checks for itself, to name the column
+		if err := r.checkText(line); err != nil {
+			return r.bad(err)
+		}
+	}
+	r.target.SetZero()
+	return r.decode(ascii)
 }
 
 // Offset returns how many bytes of text the rows so far took.
@@ -174,12 +175,12 @@ func (r *Reader) overLimit() string {
 	return fmt.Sprintf("longer than %d bytes, the limit that %s.max-record-bytes sets", r.opts.Limit, r.opts.Prefix)
 }
 
-func (r *Reader) lineDecoder() (func([]byte, bool) error, error) {
+func (r *Reader) lineDecoder() (func(bool) error, error) {
 	if r.target.Kind() != reflect.String {
 		return nil, fmt.Errorf("plain lines are read as strings, not as %v: set %s.format to csv, tsv or jsonl", r.target.Type(), r.opts.Prefix)
 	}
-	return func(line []byte, _ bool) error {
-		r.target.SetString(string(line))
+	return func(bool) error {
+		r.target.SetString(string(r.raw()))
 		return nil
 	}, nil
 }
@@ -197,7 +198,6 @@ func (r *Reader) checkText(text []byte) error {
 
 // isASCII reports whether all bytes of text are between 1 and 127.
 func isASCII(text []byte) bool {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	var seen uint64
 	for ; len(text) >= 8; text = text[8:] {
 		word := binary.LittleEndian.Uint64(text)

@@ -11,6 +11,7 @@ import (
 
 const (
 	readSize    = 64 << 10
+	blockSize   = 1 << 10 // see keep
 	excerptSize = 1 << 10 // of a record that is over the limit
 )
 
@@ -25,6 +26,9 @@ type scanner struct {
 
 	buf  []byte
 	base int64 // the offset of buf[0]
+
+	block     string // a copy of some text
+	blockBase int64
 
 	start     int64 // of the current record
 	firstLine int   // of the current record
@@ -130,6 +134,15 @@ func (s *scanner) fill() {
 func (s *scanner) finish()                     { s.done = s.end }
 func (s *scanner) size() int64                 { return s.base + int64(len(s.buf)) }
 func (s *scanner) slice(from, to int64) []byte { return s.buf[from-s.base : to-s.base] }
+
+// keep returns text as a string. Neighbours share one allocation, small enough that a cell which outlives its row
+// holds little memory.
+func (s *scanner) keep(from, to int64) string {
+	if from < s.blockBase || to > s.blockBase+int64(len(s.block)) {
+		s.block, s.blockBase = string(s.slice(from, max(to, min(from+blockSize, s.size())))), from
+	}
+	return s.block[from-s.blockBase : to-s.blockBase]
+}
 
 // raw returns the current record as it stands in the text.
 func (s *scanner) raw() []byte { return s.slice(s.start, s.end) }

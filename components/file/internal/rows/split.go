@@ -68,12 +68,14 @@ func (s *splitter) split(line string) error {
 }
 
 func (s *splitter) trimmed(cell string) string {
-	// Only a byte outside '!' to DEL can belong to a space.
-	if s.trim && cell != "" && (cell[0]-'!' > 0x7F-'!' || cell[len(cell)-1]-'!' > 0x7F-'!') {
+	if s.trim && cell != "" && mayBePadded(cell) {
 		return strings.TrimSpace(cell)
 	}
 	return cell
 }
+
+// mayBePadded reports whether a cell, which is not empty, begins or ends with a byte that can belong to a space.
+func mayBePadded(cell string) bool { return int8(cell[0]) <= ' ' || int8(cell[len(cell)-1]) <= ' ' }
 
 // unquote reads a cell whose opening quote precedes line. broken says that it took more lines.
 func (s *splitter) unquote(line string) (cell, rest string, broken bool, err error) {

@@ -20,6 +20,7 @@ type table struct {
 	named      int // the header's cells, but for empty ones at its end
 	firstWidth int // the cells of the first row
 	columns    []column
+	bounds     []int // of the cells of a plain row
 }
 
 // column is a cell of each row that fills a field.
@@ -40,8 +41,8 @@ func newTable(r *Reader) (*table, error) {
 	return t, err
 }
 
-func (t *table) decode(line []byte, ascii bool) error {
-	text, afterFirst := string(line), t.cursor
+func (t *table) decode(ascii bool) error {
+	text, afterFirst := t.keep(t.start, t.end), t.cursor
 	err := t.splitter.split(text)
 	cells := t.splitter.cells
 	if t.line != afterFirst.line || err != nil {
