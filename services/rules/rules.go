@@ -151,11 +151,12 @@ func (r *Rules) accept(b *builder, n news) error {
 	// The status follows the snapshot, so that rules which are said to be fresh are in force.
 	defer r.report(old, stale, errors.Join(all...))
 	if first := old.version == 0; first && stale == nil || !first && len(events) > 0 {
-		r.log.Info("rules in force", zap.Uint64("version", next.version), zap.Int("changes", len(events)))
+		changes := len(events)
 		if first || n.refreshed {
 			events = []Event{{Type: Refreshed}}
 		}
 		r.publish(next, events)
+		r.log.Info("rules in force", zap.Uint64("version", next.version), zap.Int("changes", changes))
 	}
 	return stale
 }
