@@ -28,6 +28,7 @@ type program func(name string) *topology.Topology
 func programs() map[string]program {
 	all := map[string]program{}
 	maps.Copy(all, submitPrograms())
+	maps.Copy(all, workerPrograms())
 	return all
 }
 
