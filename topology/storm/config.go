@@ -84,7 +84,8 @@ func (c tlsConfig) load() (*tls.Config, error) {
 		if err != nil {
 			return nil, refusef("storm.tls.cert and storm.tls.key: %w", err)
 		}
-		secure.Certificates = []tls.Certificate{certificate}
+		// Sent whoever signed it: Nimbus would take a client that withholds its certificate for an anonymous one.
+		secure.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &certificate, nil }
 	}
 	return secure, nil
 }

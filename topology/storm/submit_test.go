@@ -177,6 +177,7 @@ func TestATopologyIsSubmittedOverTLSControlledReplacedAndKilled(t *testing.T) {
 	first := j.Info().ID
 	visible, err := j.Nimbus.Conf(t.Context(), first)
 	require.NoError(t, err)
+	require.NotContains(t, []any{nil, "", "ANONYMOUS"}, visible["topology.submitter.principal"], "Nimbus saw no client certificate")
 	assert.EqualValues(t, 17, visible["topology.message.timeout.secs"])
 	assert.Equal(t, fmt.Sprintf("{%s ACTIVE 1 2 5}", j.Name), fmt.Sprint(listed()))
 
@@ -196,7 +197,7 @@ func TestATopologyIsSubmittedOverTLSControlledReplacedAndKilled(t *testing.T) {
 	settings["storm.set.topology.debug"] = "7"
 	_, err = command("greeter", settings, "submit", "--name", j.Name, "--replace")
 	require.ErrorContains(t, err, "keeps running, since its new version failed")
-	assert.ErrorContains(t, err, "topology.debug")
+	assert.ErrorContains(t, err, "TOPOLOGY_DEBUG")
 	assert.Equal(t, first, j.Info().ID)
 
 	delete(settings, "storm.set.topology.debug")

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/user"
 	"strings"
 	"time"
 )
@@ -47,6 +48,8 @@ func (c *Cluster) makeCertificates(ctx context.Context) ([]string, error) {
 	}
 	return []string{"-Djava.security.properties=" + c.path("conf", "java.security"), "-Dstorm.options=" + strings.Join([]string{
 		"nimbus.thrift.tls.port=6629",
+		"storm.principal.tolocal=org.apache.storm.security.auth.X509CertPrincipalToLocal",
+		"x509.cert.principal.to.local.regex=(.*)",
 		"nimbus.thrift.tls.server.keystore.path=" + store,
 		"nimbus.thrift.tls.server.keystore.password=" + password,
 		"nimbus.thrift.tls.server.truststore.path=" + store,
@@ -54,13 +57,19 @@ func (c *Cluster) makeCertificates(ctx context.Context) ([]string, error) {
 	}, ",")}, nil
 }
 
+// writeClientCertificate names the present user, since a supervisor takes a worker for dead unless its process belongs
+// to the topology's submitter.
 func writeClientCertificate(files Certificates) error {
+	submitter, err := user.Current()
+	if err != nil {
+		return err
+	}
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return err
 	}
 	template := &x509.Certificate{
-		Subject:     pkix.Name{CommonName: "submitter"},
+		Subject:     pkix.Name{CommonName: submitter.Username},
 		NotBefore:   time.Now().Add(-time.Hour),
 		NotAfter:    time.Now().AddDate(0, 3, 0),
 		KeyUsage:    x509.KeyUsageDigitalSignature,

@@ -26,3 +26,6 @@ blacklist.scheduler.tolerance.count: 1000
 nimbus.thrift.threads: 16
 nimbus.thrift.tls.threads: 4
 supervisor.thrift.threads: 4
+
+# Clusters would otherwise share one RocksDB, beside Storm's jars.
+storm.metricstore.class: org.apache.storm.metricstore.NoOpMetricStore
