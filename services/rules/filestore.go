@@ -43,7 +43,18 @@ func (c content) equal(d content) bool {
 	return bytes.Equal(c.data, d.data) && fmt.Sprint(c.err) == fmt.Sprint(d.err)
 }
 
+// checkRegular refuses a folder, a pipe or a device, which can be neither followed nor replaced.
+func (s *fileStore) checkRegular() error {
+	if info, err := os.Stat(s.path); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is not a regular file: set rules.file to one")
+	}
+	return nil
+}
+
 func (s *fileStore) load() content {
+	if err := s.checkRegular(); err != nil {
+		return content{err: err}
+	}
 	file, err := os.Open(s.path)
 	if err != nil {
 		return content{err: fmt.Errorf("%w (rules.file)", err)}
@@ -121,6 +132,9 @@ func wait(ctx context.Context, d time.Duration) bool {
 
 func (s *fileStore) write(_ context.Context, refresh bool, edit func(tree) (tree, error)) error {
 	target := s.path
+	if err := s.checkRegular(); err != nil {
+		return err
+	}
 	if resolved, err := filepath.EvalSymlinks(target); err == nil {
 		target = resolved
 	}

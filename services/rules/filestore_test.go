@@ -85,6 +85,14 @@ func TestOnlyARefreshOverwritesAFileThatCannotBeRead(t *testing.T) {
 	assert.NoError(t, p.editor(t).Refresh(t.Context(), shop()))
 }
 
+func TestOnlyARegularFileWillDo(t *testing.T) {
+	t.Parallel()
+	p := inFile(t)
+	p.config.File = t.TempDir()
+	assert.ErrorContains(t, p.unstarted(t).Start(t.Context()), "not a regular file")
+	assert.ErrorContains(t, p.editor(t).Refresh(t.Context(), shop()), "not a regular file")
+}
+
 func TestParseKeepsValuesAsTheyAreWritten(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{

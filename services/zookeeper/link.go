@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"sync"
 	"time"
@@ -35,11 +36,12 @@ type link struct {
 type observer func(zk.Event)
 
 // dial opens a link to address, resolving the name now.
-func dial(ctx context.Context, address string, config Config, log *zap.Logger) (*link, error) {
+func (s *Session) dial(ctx context.Context, address string) (*link, error) {
+	config := s.config
 	ctx, cancel := context.WithTimeoutCause(ctx, min(config.CallTimeout, config.SessionTimeout),
 		fmt.Errorf("%s does not answer", address))
 	defer cancel()
-	socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	socket, err := s.openSocket(ctx, address)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +50,7 @@ func dial(ctx context.Context, address string, config Config, log *zap.Logger) (
 	only := &onlyConnection{address: address, socket: socket}
 	l.conn, _, err = zk.Connect([]string{address}, config.SessionTimeout,
 		zk.WithHostProvider(only), zk.WithDialer(only.dial), zk.WithEventCallback(l.hear),
-		zk.WithLogger(debugLog{log.Sugar()}), zk.WithLogInfo(false))
+		zk.WithLogger(debugLog{s.log.Sugar()}), zk.WithLogInfo(false))
 	if err != nil {
 		return nil, errors.Join(err, socket.Close())
 	}
@@ -70,6 +72,18 @@ func dial(ctx context.Context, address string, config Config, log *zap.Logger) (
 		_, err := l.conn.Sync("/")
 		return err
 	})
+}
+
+// openSocket tries a name's addresses in a new order each time, since one may accept connections and serve none.
+func (s *Session) openSocket(ctx context.Context, address string) (socket net.Conn, err error) {
+	host, port, _ := net.SplitHostPort(address)
+	ips, err := s.lookUp(ctx, host)
+	for _, i := range rand.Perm(len(ips)) {
+		if socket, err = new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(ips[i], port)); err == nil {
+			break
+		}
+	}
+	return socket, err
 }
 
 func (l *link) hear(event zk.Event) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"strings"
 	"sync"
 	"time"
@@ -30,6 +31,7 @@ type Session struct {
 	chroot  string
 	acl     []zk.ACL
 	log     *zap.Logger
+	lookUp  func(ctx context.Context, host string) ([]string, error)
 
 	open    context.Context
 	cancel  context.CancelFunc
@@ -58,6 +60,7 @@ func newSession(config Config, log *zap.Logger) (*Session, error) {
 		config:  config,
 		acl:     zk.WorldACL(zk.PermAll),
 		log:     log.Named("zookeeper"),
+		lookUp:  net.DefaultResolver.LookupHost,
 		failure: errors.New("no server has answered yet"),
 		linked:  make(chan struct{}),
 	}
@@ -98,7 +101,7 @@ func (s *Session) stayConnected() {
 	warned := false
 	for next := rand.N(len(s.servers)); s.open.Err() == nil; next++ {
 		address := s.servers[next%len(s.servers)]
-		l, err := dial(s.open, address, s.config, s.log)
+		l, err := s.dial(s.open, address)
 		if err == nil {
 			s.log.Info("connected", zap.String("server", address))
 			err, warned = s.use(l), false

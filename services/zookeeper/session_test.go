@@ -129,7 +129,7 @@ func TestADeadServerIsPassedOver(t *testing.T) {
 	dead := zktest.NewProxy(t, zktest.Addr(t))
 	dead.Cut()
 	for range 3 {
-		s := open(t, dead.Addr+","+strings.Replace(zktest.Addr(t), "127.0.0.1", "localhost", 1), impatient)
+		s := open(t, dead.Addr+","+zktest.Addr(t), impatient)
 		assert.Eventually(t, func() bool { return s.Check(t.Context()) == nil }, patience, tick)
 	}
 }
