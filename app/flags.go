@@ -56,7 +56,7 @@ func (p *program) takeKeys(root *cobra.Command) ([]string, error) {
 		}
 		switch follows := len(args) > 0 && !strings.HasPrefix(args[0], "--"); {
 		case hasValue:
-		case key.Type == "bool" && !(follows && slices.Contains([]string{"true", "false", "yes", "no", "on", "off"}, args[0])):
+		case key.Type == "bool" && (!follows || !slices.Contains([]string{"true", "false", "yes", "no", "on", "off"}, args[0])):
 			value = "true"
 		case follows:
 			value, args = args[0], args[1:]

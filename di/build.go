@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -24,21 +23,6 @@ type build struct {
 	running atomic.Pointer[node]
 	values  map[*output]reflect.Value
 	failure error // the constructor's own, which fx would bury
-}
-
-// built is what a family of containers has made so far.
-type built struct {
-	providers map[*declaration][]reflect.Value // by output
-	external  map[fxKey]reflect.Value
-	raw       map[*rawOptions]bool
-}
-
-func newBuilt() *built {
-	return &built{map[*declaration][]reflect.Value{}, map[fxKey]reflect.Value{}, map[*rawOptions]bool{}}
-}
-
-func (b *built) clone() *built {
-	return &built{maps.Clone(b.providers), maps.Clone(b.external), maps.Clone(b.raw)}
 }
 
 // newBuild prepares to build the singletons among nodes. The raw options take part if they are needed, or withFx.
@@ -105,7 +89,7 @@ func (b *build) known(n *node) []reflect.Value {
 			return []reflect.Value{value}
 		}
 	case n.owner == nil:
-		return b.shared.providers[n.declaration]
+		return b.shared.providers[n.declaration].values
 	}
 	return nil
 }
@@ -201,27 +185,6 @@ func (b *build) run(ctx context.Context) error {
 		return b.rollBack(ctx, err)
 	}
 	return nil
-}
-
-// commit offers what was built to the rest of the family.
-func (b *build) commit() {
-	for _, n := range slices.Concat(b.wanted, b.offered) {
-		if _, ok := b.values[n.outputs[0]]; !ok {
-			continue
-		}
-		if n.kind == KindFx {
-			b.shared.external[n.outputs[0].fxKey()] = b.values[n.outputs[0]]
-		} else if n.function.IsValid() && n.owner == nil {
-			values := make([]reflect.Value, len(n.outputs))
-			for i, o := range n.outputs {
-				values[i] = b.values[o]
-			}
-			b.shared.providers[n.declaration] = values
-		}
-	}
-	for _, raw := range b.raw {
-		b.shared.raw[raw] = true
-	}
 }
 
 // checkFx has fx itself check the raw options, in a dry run.

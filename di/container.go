@@ -53,14 +53,6 @@ type Container struct {
 	registry atomic.Pointer[registry]
 }
 
-// family is what a container shares with its extensions.
-type family struct {
-	mu      sync.Mutex // held throughout a boot or a stop
-	built   *built
-	hooks   []*hook // those that have started, oldest first
-	stopped bool
-}
-
 // New binds configuration and checks the wiring. It runs no constructor. Its error is a [*Faults].
 func New(spec Spec) (*Container, error) {
 	c := check(spec)
@@ -83,7 +75,8 @@ func check(spec Spec) *Container {
 
 // Extend returns a container of c's modules and options, and those of spec. It shares each singleton with c and with
 // c's other extensions: whichever boots first builds it. Spec's values overlay c's, and unknown keys are no fault.
-// The extension is booted by its own Boot. Its Stop stops only what is private to its components; c's stops all.
+// The extension is booted by its own Boot, which fails if a singleton that is already built would take something new.
+// Its Stop stops only what is private to its components; c's stops all.
 func (c *Container) Extend(spec Spec) (*Container, error) {
 	base := c.plan.spec
 	spec.Modules = slices.Concat(base.Modules, spec.Modules)
@@ -115,6 +108,9 @@ func (c *Container) boot(ctx context.Context) error {
 	defer c.family.mu.Unlock()
 	if c.family.stopped {
 		return errors.New("the container has been stopped")
+	}
+	if err := c.family.built.latecomers(c.reach.order); err != nil {
+		return err
 	}
 	if idle := c.plan.idleProfiles(); len(idle) > 0 && !c.plan.spec.Partial {
 		c.plan.logger().Warn("a profile has no file and selects no provider", zap.Strings("profile", idle))

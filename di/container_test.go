@@ -217,6 +217,15 @@ func TestExtensionsShareSingletonsAndStopWithTheirRoot(t *testing.T) {
 	assert.ErrorContains(t, root.Boot(t.Context()), "has been stopped")
 }
 
+func TestAMemberThatComesAfterItsGroupWasTakenIsRefused(t *testing.T) {
+	t.Parallel()
+	root := booted(t, specOf(di.Service("migrator", func(di.Group[string]) {})))
+	late, err := root.Extend(specOf(di.Provide(func() string { return "late" }, di.Member(0))))
+	require.NoError(t, err)
+	assert.Contains(t, text(t, late.Boot(t.Context())),
+		`the provider of string (container_test.go:N) comes too late for service "migrator" (container_test.go:N)`)
+}
+
 func TestInvokeBuildsOnlyWhatTheFunctionNeeds(t *testing.T) {
 	t.Parallel()
 	var log journal

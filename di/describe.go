@@ -88,7 +88,7 @@ func (n *node) describe(ids map[*node]int) Node {
 	}
 	for _, o := range n.outputs {
 		if o.at.index >= 0 {
-			described.Provides = append(described.Provides, o.key.String())
+			described.Provides = append(described.Provides, o.String())
 		}
 	}
 	sources := slices.Clone(n.feeders)

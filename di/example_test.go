@@ -55,10 +55,12 @@ func Example() {
 	if err := container.Boot(ctx); err != nil {
 		panic(err)
 	}
-	defer container.Stop(ctx)
 
 	greeter, err := di.Resolve[*Greeter](container)
 	fmt.Println(greeter.Greet(), err)
+	if err := container.Stop(ctx); err != nil {
+		panic(err)
+	}
 	// Output:
 	// started
 	// good morning, world <nil>

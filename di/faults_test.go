@@ -62,7 +62,7 @@ func TestWiringFaults(t *testing.T) {
 		"a service is a singleton":                       specOf(di.Service("s", newDatabase, di.PerTask())),
 		"has nil as its constructor":                     specOf(di.Provide(nil)),
 		"returns no value":                               specOf(di.Provide(func() error { return nil })),
-		"returns an error before its last result":        specOf(di.Provide(func() (error, int) { return nil, 0 })), //nolint:revive,staticcheck // the fault under test
+		"returns an error before its last result":        specOf(di.Provide(func() (error, int) { return nil, 0 })), //nolint:staticcheck // the fault under test
 		"put it in di.Fx":                                specOf(di.Provide(fx.Annotate(newDatabase))),
 		"which lacks the method Kind":                    specOf(di.Provide(newDatabase, di.As[repository]())),
 		"whose field db is not exported":                 specOf(needs(func(hidden) {})),

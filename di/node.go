@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"go.uber.org/fx"
 )
@@ -89,7 +90,7 @@ func (p position) in(values []reflect.Value) reflect.Value {
 }
 
 func (p position) child(field int) position {
-	return position{p.index, append(p.field[:len(p.field):len(p.field)], field)}
+	return position{p.index, append(slices.Clip(p.field), field)}
 }
 
 // label names the node without its place.

@@ -25,7 +25,7 @@ func (w *walk) validate(target reflect.Value, prefix string) {
 		if len(w.faults) > 0 || w.deferred {
 			return
 		}
-		if self, ok := s.value.Addr().Interface().(interface{ Validate() error }); ok {
+		if self, ok := reflect.TypeAssert[interface{ Validate() error }](s.value.Addr()); ok {
 			if err := self.Validate(); err != nil {
 				w.faults = append(w.faults, inSection(s.name, w.Redact(err.Error())))
 			}
