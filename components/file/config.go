@@ -34,7 +34,7 @@ type SpoutConfig struct {
 	Decimal   string   `help:"the decimal mark, for numbers such as 1,234" validate:"omitempty,oneof=point comma"`
 	DateOrder string   `help:"for dates such as 01/02/2024" validate:"omitempty,oneof=dmy mdy"`
 	TimeZone  string   `help:"of times without an offset, such as Europe/Berlin"`
-	Verbatim  bool     `help:"keep the padding of cells, and leave separate accents separate"`
+	Verbatim  bool     `help:"keep the padding, no-break spaces and separate accents of cells"`
 
 	MaxRecordBytes int `help:"a longer record becomes a dead letter" validate:"min=1,max=1073741824"`
 

@@ -27,7 +27,8 @@ type setter func(into reflect.Value, text string) error
 // spelling is how one text writes numbers and dates.
 type spelling struct {
 	*Options
-	// pointInDoubt is set where "1.234" may well mean a thousand and more: in files with semicolons.
+	// pointInDoubt is set where "1.234" may well mean a thousand and more: in a file with semicolons,
+	// and in one that has had a decimal comma.
 	pointInDoubt bool
 }
 
@@ -156,16 +157,21 @@ func recoverAs(err *error) {
 	}
 }
 
-// compose joins letters and their separate accents, as macOS writes them. Text without such marks is left alone,
-// since NFC would also replace the compatibility ideographs of Japanese names.
-func compose(text string) string {
+// tidy undoes differences that nobody can see: no-break spaces, which come with text from web pages, and accents apart
+// from their letters, as macOS writes them. Text without such marks is not normalised, since NFC would also replace
+// the compatibility ideographs of Japanese names.
+func tidy(text string) string {
+	text = strings.ReplaceAll(text, string(noBreakSpace), " ")
 	if strings.ContainsFunc(text, isMark) {
 		return norm.NFC.String(text)
 	}
 	return text
 }
 
-const firstMark = 0x300
+const (
+	noBreakSpace = '\u00A0'
+	firstMark    = '\u0300'
+)
 
 // isMark reports whether r is a combining mark, or a Korean letter that combines into syllables.
 func isMark(r rune) bool {

@@ -69,6 +69,13 @@ func TestDecimalNumbers(t *testing.T) {
 	expect(t, ";", rows.Options{Decimal: "comma"}, map[string]float64{"1.234": 1234, "1,234": 1.234}, map[string]string{"1.5": "decimal comma"})
 }
 
+func TestADecimalCommaCastsDoubtOnLaterPoints(t *testing.T) {
+	t.Parallel()
+	got := read[struct{ A, B float64 }](t, "a\tb\n1\t2,5\n1\t1.234\n", rows.Options{})
+	assert.Len(t, got.rows, 1)
+	assert.Contains(t, got.bad[0], "ambiguous")
+}
+
 func TestDates(t *testing.T) {
 	t.Parallel()
 	day := time.Date(2024, 1, 31, 0, 0, 0, 0, time.UTC)

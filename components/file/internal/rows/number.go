@@ -135,6 +135,7 @@ func (s *spelling) parseNumber(text string, pointInDoubt bool) (number, error) {
 	case s.Decimal == "" && commaFits && withComma.fraction != "":
 		n = withComma // thousands are never marked before an exponent
 	}
+	s.pointInDoubt = s.pointInDoubt || !pointFits
 	if parts[1] != "" && parts[1] != "+" {
 		n.sign = "-"
 	}

@@ -78,10 +78,10 @@ func findCells(text []byte, separator byte, quoting bool, bounds []int) (size, q
 // zeroBytes sets the high bit of each byte that is zero, and no other.
 func zeroBytes(word uint64) uint64 { return ^((word&lows + lows) | word) & highs }
 
-// isPlainText reports whether line is valid, and has neither a byte-order mark nor accents to compose.
+// isPlainText reports whether line is valid, and has neither a byte-order mark nor anything to tidy.
 func isPlainText(line string) bool {
 	for _, r := range line {
-		if r >= firstMark && (r == utf8.RuneError || r == '\uFEFF' || isMark(r)) {
+		if r == noBreakSpace || r >= firstMark && (r == utf8.RuneError || r == '\uFEFF' || isMark(r)) {
 			return false
 		}
 	}

@@ -111,7 +111,7 @@ func TestTextKeepsItsCharacters(t *testing.T) {
 		`" padded "`:     " padded ",
 		"Zoe\u0308":      "Zoë",
 		"\uFA19":         "\uFA19",
-		"a\u00a0b":       "a\u00a0b",
+		"a\u00a0b":       "a b",
 		"":               "",
 	} {
 		got := read[user](t, header+"1,"+cell+",e,3\n", rows.Options{})

@@ -92,14 +92,14 @@ func (t *table) fits(cells []string) bool {
 	return len(cells) == t.firstWidth && isBlank(cells[len(t.header):])
 }
 
-// checkCells refuses cells that are not text, and composes the accents of the others.
+// checkCells refuses cells that are not text, and tidies the others.
 func (t *table) checkCells(cells []string) error {
 	if err := t.checkText(t.raw()); err != nil {
 		return t.inColumn(slices.IndexFunc(cells, func(cell string) bool { return t.checkText([]byte(cell)) != nil }), err)
 	}
 	if !t.opts.Verbatim {
 		for i, cell := range cells {
-			cells[i] = compose(cell)
+			cells[i] = tidy(cell)
 		}
 	}
 	return nil
