@@ -47,10 +47,18 @@ var notesModule = di.NewModule("notes",
 	}),
 )
 
+// workerDir is not t.TempDir, since workers write to it until Storm has stopped them, after the test.
+func workerDir(t *testing.T) string {
+	t.Helper()
+	dir, err := os.MkdirTemp(cluster(t).LogDir(), "files")
+	require.NoError(t, err)
+	return dir
+}
+
 // submitWithNotes starts a program on two workers.
 func submitWithNotes(t *testing.T, key string, settings map[string]string) (*job, notes) {
 	t.Helper()
-	n := notes{t.TempDir()}
+	n := notes{workerDir(t)}
 	all := map[string]string{"notes.dir": n.Dir, "storm.workers": "2", "storm.set.topology.message.timeout.secs": "10"}
 	maps.Copy(all, settings)
 	j := submit(t, key, all)

@@ -12,7 +12,7 @@ import (
 
 func TestTheEngineSuitePassesOnTwoWorkers(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
+	dir := workerDir(t)
 	settings := enginetest.Config(dir)
 	settings["storm.workers"] = "2"
 	// The suite has over a hundred executors, whose threads would otherwise each wake a thousand times a second.

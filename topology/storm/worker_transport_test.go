@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -144,7 +145,13 @@ func (b noisy) Execute(ctx context.Context, in int, _ *topology.Emitter[int]) er
 
 func TestTransportBetweenTwoWorkers(t *testing.T) {
 	t.Parallel()
-	j, n := submitWithNotes(t, "transport", map[string]string{"storm.set.topology.subprocess.timeout.secs": "25"})
+	metrics := workerDir(t)
+	j, n := submitWithNotes(t, "transport", map[string]string{
+		"storm.set.topology.subprocess.timeout.secs": "25",
+		"storm.set.topology.metrics.reporters": fmt.Sprintf(`[{"class": "org.apache.storm.metrics2.reporters.CsvStormReporter",
+			"csv.log.dir": %q, "report.period": 2, "report.period.units": "SECONDS",
+			"filter": {"class": "org.apache.storm.metrics2.filters.RegexFilter", "expression": ".*upspout-acked.*"}}]`, metrics),
+	})
 
 	t.Run("one input emits 2 GB to a slow sink, in flat memory", func(t *testing.T) {
 		n.requireApart(t, "b-flood", "c-drain")
@@ -172,6 +179,15 @@ func TestTransportBetweenTwoWorkers(t *testing.T) {
 		n.awaitAcks(t, "g-many")
 		assert.Equal(t, []int{heldTuples * (heldTuples - 1) / 2}, n.read("totals"))
 		n.requireApart(t, "h-pass", "i-sum")
+	})
+	t.Run("Storm's metrics have the count of tuples", func(t *testing.T) {
+		eventually(t, "the spout's acks are reported", func() bool {
+			paths, _ := filepath.Glob(filepath.Join(metrics, "*g-many*upspout-acked*"))
+			return slices.ContainsFunc(paths, func(path string) bool {
+				rows, _ := os.ReadFile(path)
+				return strings.HasSuffix(string(rows), fmt.Sprintf(",%d\n", heldTuples))
+			})
+		})
 	})
 	t.Run("values arrive the same, and one that can't cross is a dead letter alone", func(t *testing.T) {
 		n.awaitAcks(t, "k-values")
