@@ -52,7 +52,7 @@ func (b postgresBackend) announce(log *zap.Logger, prefix string) {
 
 func (postgresBackend) lock(ctx context.Context, pool *sql.DB) (func(), error) {
 	return holdLock(ctx, func() (*sql.Tx, error) {
-		tx, err := pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+		tx, err := pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted, ReadOnly: true}) // a standby allows no more
 		if err != nil {
 			return nil, err
 		}

@@ -193,6 +193,39 @@ func TestAStatementIsNotRepeatedAfterItsConnectionIsLost(t *testing.T) {
 	require.Equal(t, 1, tries)
 }
 
+func TestARestartFailsAtMostOneCallHoweverManyConnectionsItEnds(t *testing.T) {
+	t.Parallel()
+	server := postgres.Start(t)
+	db, items := openItems(t, repository.Config{URL: server.URL()})
+	var tasks sync.WaitGroup
+	for range 5 {
+		tasks.Go(func() {
+			_, err := db.Conn(t.Context()).ExecContext(t.Context(), "SELECT pg_sleep(0.1)")
+			assert.NoError(t, err)
+		})
+	}
+	tasks.Wait()
+	require.NoError(t, server.Restart())
+	if err := items.Save(t.Context(), item{"a", 1}); err != nil {
+		require.True(t, fault.IsTransient(err), "%v", err)
+	}
+	require.NoError(t, items.Save(t.Context(), item{"a", 1}))
+}
+
+func TestAMissingRightIsTransientAndReadingNeedsNoRightToCreate(t *testing.T) {
+	t.Parallel()
+	server := postgres.Start(t)
+	admin, _ := openItems(t, repository.Config{URL: server.URL()})
+	dbtest.Exec(t, admin, "CREATE ROLE reader LOGIN PASSWORD 'pw'; GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader")
+	asReader := changed(t, server.URL(), func(u *url.URL) { u.User = url.UserPassword("reader", "pw") })
+	_, items := openItems(t, repository.Config{URL: asReader})
+	require.Empty(t, all(t, items))
+
+	err := items.Save(t.Context(), item{"a", 1})
+	require.ErrorContains(t, err, "SQLSTATE 42501")
+	require.True(t, fault.IsTransient(err))
+}
+
 func TestEverythingWorksBehindPgBouncerInTransactionMode(t *testing.T) {
 	t.Parallel()
 	config := repository.Config{URL: postgres.Start(t).Bouncer(t)}

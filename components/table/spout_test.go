@@ -2,6 +2,7 @@ package table_test
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"sync"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/upspout/upspout/internal/testenv/dbtest"
 	"github.com/upspout/upspout/internal/testenv/postgres"
 	"github.com/upspout/upspout/repository"
+	"github.com/upspout/upspout/repository/queue"
 	"github.com/upspout/upspout/topology"
 )
 
@@ -42,6 +44,23 @@ func TestTasksDrainAQueueInOrderPerKeyAndSetABadItemAside(t *testing.T) {
 		require.Len(t, letters, 1)
 		require.Equal(t, "not JSON", letters[0].Payload)
 	})
+}
+
+func TestADeadLetterOfAnItemIsReadableButNotReplayable(t *testing.T) {
+	t.Parallel()
+	b := openBank(t, repository.Config{File: t.TempDir() + "/test.db"})
+	require.NoError(t, b.updates.Enqueue(t.Context(), account{1, 4711}))
+	top := topology.New("bank")
+	topology.AddSinkFunc(top, "refuse", func(context.Context, []queue.Item[account]) error {
+		return topology.Reject(errors.New("no"))
+	}).From(topology.Shuffle(table.AddItemSpout[account](top, "updates")))
+	require.NoError(t, b.run(t.Context(), top, map[string]string{"updates.until-empty": "true"}))
+
+	letters := b.letters()
+	require.Len(t, letters, 1)
+	require.Contains(t, letters[0].Payload, "4711")
+	require.False(t, letters[0].Replayable)
+	require.True(t, b.drained())
 }
 
 func TestProcessesShareSlowItemsAndLeaveNoLeaseAtAStop(t *testing.T) {

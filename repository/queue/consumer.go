@@ -34,7 +34,9 @@ func (o Options) withDefaults() Options {
 
 // Item is a leased value.
 type Item[T any] struct {
-	Receipt    Receipt
+	// Receipt is left out of JSON, so that a dead letter of an Item is marked as not replayable. Its lease has ended
+	// by then, and a replay would have no effect.
+	Receipt    Receipt `json:"-"`
 	Key        string
 	Value      T
 	Deliveries int // 1 the first time; more after a consumer has stopped or died with it

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/lib/pq"
@@ -24,6 +25,7 @@ type Postgres struct {
 	url      string
 	config   pq.Config
 	patience time.Duration
+	losses   atomic.Int64 // of connections
 }
 
 // NewPostgres checks address and connects to nothing. Patience bounds a handshake, and the silence after which a
@@ -108,7 +110,7 @@ func (p *Postgres) connect(ctx context.Context, name string) (*postgresConn, err
 	if err != nil {
 		return nil, err
 	}
-	conn := &postgresConn{used: time.Now()}
+	conn := &postgresConn{used: time.Now(), losses: &p.losses, lossesSeen: p.losses.Load()}
 	unwatch := func() bool { return true }
 	connector.Dialer(dialer(func(dialCtx context.Context, network, address string) (net.Conn, error) {
 		raw, err := new(net.Dialer).DialContext(dialCtx, network, address)

@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/lib/pq"
@@ -25,6 +26,9 @@ type postgresConn struct {
 	socket *socket
 	used   time.Time
 	broken bool
+
+	losses     *atomic.Int64 // of all connections to the server
+	lossesSeen int64
 }
 
 // watch cuts the connection if ctx ends before release is called. The driver only asks the server to cancel,
@@ -59,6 +63,7 @@ func (c *postgresConn) class(ctx context.Context, err error) error {
 		return err
 	}
 	c.broken = true
+	c.losses.Add(1)
 	return fault.Transient(err)
 }
 
@@ -130,9 +135,11 @@ func (c *postgresConn) Ping(ctx context.Context) error {
 	return c.class(ctx, c.inner.Ping(context.WithoutCancel(ctx)))
 }
 
-// ResetSession drops a connection that died in the pool, before a statement is lost on it.
+// ResetSession drops a connection that died in the pool, before a statement is lost on it. Once one has died, all
+// are suspect, so that a restart of the server fails one call and not one for each connection.
 func (c *postgresConn) ResetSession(ctx context.Context) error {
-	if time.Since(c.used) > staleAfter {
+	if losses := c.losses.Load(); losses != c.lossesSeen || time.Since(c.used) > staleAfter {
+		c.lossesSeen = losses
 		ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 		defer cancel()
 		c.broken = c.Ping(ctx) != nil || c.broken
