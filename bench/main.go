@@ -30,6 +30,7 @@ var suites = []harness.Suite{
 	container.Suite,
 	rules.Suite,
 	sources.Suite,
+	engine.Shapes,
 }
 
 func main() {

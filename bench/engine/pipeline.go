@@ -29,9 +29,13 @@ func (b *filterBolt) Execute(_ context.Context, r record, out *topology.Emitter[
 // Pipeline runs an even number of records through a filter into a counting sink.
 func Pipeline(ctx context.Context, n int) error {
 	t, records := newTrial(n, workload.NewRecord)
+	addFilter(t, records)
+	return t.run(ctx, n/2)
+}
+
+func addFilter(t *trial, records topology.Stream[record]) {
 	kept := topology.AddBolt[*filterBolt](t.Topology, "filter", newFilterBolt).From(topology.Shuffle(records))
 	addCounter(t, "count", topology.Shuffle(kept))
-	return t.run(ctx, n/2)
 }
 
 func pipelineOnChannels(n int) error {

@@ -19,6 +19,9 @@ var Suite = harness.Suite{
 			versusChannels("pipeline", "records/s", 4.5, contestant{40_000_000, Pipeline}, 4_000_000, pipelineOnChannels),
 			versusChannels("wordcount", "sentences/s", 3.3, contestant{3_000_000, WordCount}, 600_000, wordCountOnChannels),
 			{"pipeline allocations", allocations},
+			{"latency", latency},
+			{"idle", idle},
+			{"groupings", groupings},
 		})
 	},
 }

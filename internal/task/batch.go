@@ -25,6 +25,7 @@ type Batch interface {
 	Encode(buf []byte, from, limit int) (encoded []byte, next int, err error)
 
 	takeTuples(from Batch)
+	absorb(other Batch) bool
 	bury(t *Task, index int, err error)
 	remove(index int)
 }
@@ -80,6 +81,11 @@ func (t *batchType[T]) copyOf(items []T, tags []uint32, o *origin) *batch[T] {
 	return b
 }
 
+// setLength adds zero tuples, which are to be filled in, until there are n.
+func (b *batch[T]) setLength(n int) {
+	b.items, b.tags = slices.Grow(b.items, n-len(b.items))[:n], slices.Grow(b.tags, n-len(b.tags))[:n]
+}
+
 func (b *batch[T]) Len() int { return len(b.items) }
 
 func (b *batch[T]) Release() {
@@ -88,6 +94,17 @@ func (b *batch[T]) Release() {
 	b.items, b.tags, b.origin = b.items[:0], b.tags[:0], nil
 	b.typ.pool.Put(b)
 	o.release()
+}
+
+// absorb takes over the tuples of a batch of the same origin, and reports whether it was one.
+func (b *batch[T]) absorb(erased Batch) bool {
+	other := erased.(*batch[T])
+	if other.origin != b.origin {
+		return false
+	}
+	b.items, b.tags = append(b.items, other.items...), append(b.tags, other.tags...)
+	other.Release()
+	return true
 }
 
 func (b *batch[T]) setOrigin(o *origin) {

@@ -106,7 +106,7 @@ func (t *batchType[T]) decode(data []byte) (Batch, error) {
 	}
 	n, data := int(binary.LittleEndian.Uint32(data)), data[countBytes:]
 	b := t.get(nil)
-	b.items, b.tags = append(b.items, make([]T, n)...), append(b.tags, make([]uint32, n)...)
+	b.setLength(n)
 	_, err = c.DecodeAll(data, b.items)
 	return b, err
 }

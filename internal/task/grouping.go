@@ -70,22 +70,6 @@ func (b broadcast[T]) send(items []T, tags []uint32, from *origin) {
 	}
 }
 
-// dealer is the route of the groupings that look at each tuple. Its deal adds those from *at on to open batches.
-type dealer[T any] struct {
-	*targets[T]
-	deal func(items []T, tags []uint32, from *origin, at *int)
-}
-
-func newDealer[T any](t *targets[T], deal func(items []T, tags []uint32, from *origin, at *int)) route[T] {
-	t.open = make([]*batch[T], len(t.ports))
-	return dealer[T]{t, deal}
-}
-
-func (d dealer[T]) send(items []T, tags []uint32, from *origin) {
-	guarded(d.link, items, tags, from, func(at *int) { d.deal(items, tags, from, at) })
-	d.pushOpen()
-}
-
 // slot maps a hash evenly onto 0 to n-1.
 func slot(hash uint64, n int) int {
 	high, _ := bits.Mul64(hash, uint64(n))
@@ -98,11 +82,10 @@ func Fields[T any, K comparable](key func(T) K, hash func(K) uint64) Grouping[T]
 		if len(t.ports) == 1 {
 			return newShuffle(t)
 		}
-		return newDealer(t, func(items []T, tags []uint32, from *origin, at *int) {
+		return newDealer(t, func(items []T, picks []int32, at *int) {
 			for i := *at; i < len(items); i++ {
 				*at = i
-				b := t.batchFor(slot(hash(key(items[i])), len(t.ports)), from)
-				b.items, b.tags = append(b.items, items[i]), append(b.tags, tags[i])
+				picks[i] = int32(slot(hash(key(items[i])), len(t.ports)))
 			}
 		})
 	}}
@@ -116,7 +99,7 @@ func PartialKey[T any, K comparable](key func(T) K, hash func(K) uint64) Groupin
 			return newShuffle(t)
 		}
 		used := make([]int64, n)
-		return newDealer(t, func(items []T, tags []uint32, from *origin, at *int) {
+		return newDealer(t, func(items []T, picks []int32, at *int) {
 			for i := *at; i < len(items); i++ {
 				*at = i
 				h := hash(key(items[i]))
@@ -125,8 +108,7 @@ func PartialKey[T any, K comparable](key func(T) K, hash func(K) uint64) Groupin
 				other += int(uint(target-other-1) >> (bits.UintSize - 1))
 				target += (other - target) & int((used[other]-used[target])>>63)
 				used[target]++
-				b := t.batchFor(target, from)
-				b.items, b.tags = append(b.items, items[i]), append(b.tags, tags[i])
+				picks[i] = int32(target)
 			}
 		})
 	}}
@@ -135,13 +117,12 @@ func PartialKey[T any, K comparable](key func(T) K, hash func(K) uint64) Groupin
 // Direct sends a tuple to the task whose index it names.
 func Direct[T any](index func(T) int) Grouping[T] {
 	return Grouping[T]{"direct", func(t *targets[T]) route[T] {
-		return newDealer(t, func(items []T, tags []uint32, from *origin, at *int) {
+		return newDealer(t, func(items []T, picks []int32, at *int) {
 			for i := *at; i < len(items); i++ {
 				*at = i
 				target := index(items[i])
 				checkTarget(target, len(t.ports))
-				b := t.batchFor(target, from)
-				b.items, b.tags = append(b.items, items[i]), append(b.tags, tags[i])
+				picks[i] = int32(target)
 			}
 		})
 	}}
@@ -150,19 +131,53 @@ func Direct[T any](index func(T) int) Grouping[T] {
 // Custom sends a tuple to the tasks that a chooser appends. Each sending task makes its own chooser.
 func Custom[T any](newChooser func(tasks int) func(value T, chosen []int) []int) Grouping[T] {
 	return Grouping[T]{"custom", func(t *targets[T]) route[T] {
-		choose := newChooser(len(t.ports))
-		scratch := make([]int, 0, len(t.ports))
-		return newDealer(t, func(items []T, tags []uint32, from *origin, at *int) {
+		c := &custom[T]{}
+		choose, scratch := newChooser(len(t.ports)), make([]int, 0, len(t.ports))
+		c.dealer = newDealer(t, func(items []T, picks []int32, at *int) {
 			for i := *at; i < len(items); i++ {
 				*at = i
-				for _, target := range choose(items[i], scratch) {
+				chosen := choose(items[i], scratch)
+				for _, target := range chosen {
 					checkTarget(target, len(t.ports))
-					b := t.batchFor(target, from)
-					b.items, b.tags = append(b.items, items[i]), append(b.tags, tags[i])
+				}
+				if len(chosen) == 1 {
+					picks[i] = int32(chosen[0])
+					continue
+				}
+				picks[i] = nowhere
+				for _, target := range chosen {
+					c.several = append(c.several, copyFor{i, int32(target)})
 				}
 			}
 		})
+		return c
 	}}
+}
+
+// custom is a dealer whose tuples may have several targets.
+type custom[T any] struct {
+	*dealer[T]
+	several []copyFor // in the order of the items
+}
+
+type copyFor struct {
+	item   int
+	target int32
+}
+
+func (c *custom[T]) send(items []T, tags []uint32, from *origin) {
+	c.several = c.several[:0]
+	picks := c.pickAll(items, tags, from)
+	first := 0
+	for _, extra := range c.several {
+		if first < extra.item {
+			c.deal(items[first:extra.item], tags[first:], picks[first:], from)
+		}
+		first = extra.item + 1
+		c.deal(items[extra.item:first], tags[extra.item:], []int32{extra.target}, from)
+	}
+	c.deal(items[first:], tags[first:], picks[first:], from)
+	c.pushHands()
 }
 
 func checkTarget(target, tasks int) {

@@ -53,12 +53,11 @@ func (t *Task) bury(input payload, p *pin, err error, attempts int) {
 	letter := deadletter.Letter{
 		Topology: t.run.graph.Name, Component: t.node.Name, Task: t.index,
 		Payload: input.text, Replayable: input.replayable,
-		Error: err.Error(), Attempts: attempts, Time: time.Now(),
+		Error: t.note("dead letter", err), Attempts: attempts, Time: time.Now(),
 	}
 	if panicked, ok := errors.AsType[*panicError](err); ok {
 		letter.Stack = panicked.stack
 	}
-	t.errors.note(t.log, "dead letter", err)
 	if t.letters.add(unstored{letter, p}) > maxUnstored {
 		t.letters.wait(t.run.ctx, maxUnstored)
 	}

@@ -20,6 +20,7 @@ type origin struct {
 	ids   []uint64
 	born  time.Duration
 	mu    sync.Mutex
+	slab  slab[pin]
 
 	// Any other origin has a pin for each entry from the start; nil stands for a tuple that nobody tracks.
 	// With only one, all tags mean that one.
@@ -53,9 +54,7 @@ func (o *origin) release() {
 		return
 	}
 	if o.acker == nil {
-		for _, p := range o.pins {
-			p.release()
-		}
+		releaseAll(o.pins)
 		return
 	}
 	done := o.ids
@@ -93,10 +92,14 @@ func (o *origin) pin(tag uint32) *pin {
 	if len(o.pins) == 0 {
 		o.pins = append(o.pins, make([]*pin, len(o.ids))...)
 	}
-	if o.pins[tag] == nil {
-		o.pins[tag] = newPin(&pin{acker: o.acker, id: o.ids[tag], born: o.born})
+	if o.pins[tag] != nil {
+		return o.pins[tag].retain()
 	}
-	return o.pins[tag].retain()
+	p := o.slab.next()
+	p.acker, p.id, p.born = o.acker, o.ids[tag], o.born
+	p.count.Store(2) // the origin's and the caller's
+	o.pins[tag] = p
+	return p
 }
 
 // A pin counts what one message still waits for. It stands for a spout's message, for an input that an engine tracks,
@@ -143,17 +146,42 @@ func (p *pin) retain() *pin {
 }
 
 func (p *pin) release() {
-	if p == nil || p.count.Add(-1) > 0 {
-		return
+	if p != nil && p.count.Add(-1) == 0 {
+		p.finish()
 	}
+}
+
+func (p *pin) finish() {
 	switch {
 	case p.acker != nil:
 		p.acker.add(p.born, p.id)
 	case p.done != nil:
 		p.done()
+	default:
+		releaseAll(p.parents)
 	}
-	for _, parent := range p.parents {
-		parent.release()
+}
+
+// releaseAll is like release for each pin, but acks messages that were emitted together in one go.
+func releaseAll(pins []*pin) {
+	var first *pin
+	ids := make([]uint64, 0, 128)
+	for _, p := range pins {
+		switch {
+		case p == nil || p.count.Add(-1) > 0:
+		case p.acker == nil:
+			p.finish()
+		case first != nil && p.acker == first.acker && p.born == first.born && len(ids) < cap(ids):
+			ids = append(ids, p.id)
+		default:
+			if first != nil {
+				first.acker.add(first.born, ids...)
+			}
+			first, ids = p, append(ids[:0], p.id)
+		}
+	}
+	if first != nil {
+		first.acker.add(first.born, ids...)
 	}
 }
 
@@ -177,4 +205,16 @@ func countUp(tags []uint32, n int) []uint32 {
 		tags = append(tags, uint32(len(tags)))
 	}
 	return tags
+}
+
+// A slab allocates values several at a time. One that lives long keeps the others, so there are only a few.
+type slab[T any] struct{ unused []T }
+
+func (s *slab[T]) next() *T {
+	if len(s.unused) == 0 {
+		s.unused = make([]T, 16)
+	}
+	value := &s.unused[0]
+	s.unused = s.unused[1:]
+	return value
 }

@@ -9,7 +9,7 @@ import (
 
 const (
 	// maxStaged bounds an outlet, and so any batch.
-	maxStaged = 1 << 14
+	maxStaged = 1 << 16
 	// sparse is the pause after which a spout's tuple is sent at once, since no other is likely to join it.
 	sparse = 100 * time.Microsecond
 )
@@ -22,12 +22,11 @@ type Outlet[T any] struct {
 	items []T
 	tags  []uint32
 	ids   []uint64 // only of a spout
-	n     int
-	tag   uint32 // of the input that is being executed
-	laps  int    // how often n has gone back to 0
+	n     int32    // of items, those in use: only the task's goroutine stores it, and only it may load it plainly
+	tag   uint32   // of the input that is being executed
+	laps  int      // how often n has gone back to 0
 
-	published atomic.Int64
-	limit     atomic.Int64 // the n at which the task must call attend; 0 while the pacer isn't watching
+	limit atomic.Int32 // the n at which the task must call attend; 0 while the pacer isn't watching
 
 	task  *Task
 	acker *acker      // only of a spout
@@ -58,23 +57,21 @@ func (o *Outlet[T]) init(t *Task) {
 func (o *Outlet[T]) Emit(value T) {
 	n := o.n
 	o.items[n], o.tags[n] = value, o.tag
-	o.publish(n + 1)
+	if storeRelease(&o.n, n+1); n+1 >= o.limit.Load() {
+		o.attend()
+	}
 }
 
 // EmitMessage adds a spout's tuple.
 func (o *Outlet[T]) EmitMessage(value T, id uint64) {
 	n := o.n
 	o.items[n], o.ids[n] = value, id
-	o.publish(n + 1)
-}
-
-func (o *Outlet[T]) publish(n int) {
-	o.n = n
-	o.published.Store(int64(n))
-	if int64(n) >= o.limit.Load() {
+	if storeRelease(&o.n, n+1); n+1 >= o.limit.Load() {
 		o.attend()
 	}
 }
+
+func (o *Outlet[T]) published() int { return int(atomic.LoadInt32(&o.n)) }
 
 // Hold keeps the input that is being executed open. It returns nil where there is no input.
 func (o *Outlet[T]) Hold() Hold { return o.hold() }
@@ -91,7 +88,7 @@ func (o *Outlet[T]) EmitFrom(value T, count int, anchor func(i int) Hold) {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if int(o.published.Load()) > o.sent {
+	if o.published() > o.sent {
 		o.send()
 	}
 	o.joined, o.joinedPins = append(o.joined, value), append(o.joinedPins, join(parents))
@@ -113,7 +110,7 @@ func (o *Outlet[T]) attend() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	eager := !o.armed && o.acker != nil && o.task.now()-o.sentAt > sparse
-	if full := o.n == len(o.items); full || eager {
+	if full := int(o.n) == len(o.items); full || eager {
 		o.send()
 		o.rewind()
 		if full {
@@ -126,7 +123,9 @@ func (o *Outlet[T]) attend() {
 }
 
 func (o *Outlet[T]) arm() {
-	o.limit.Store(int64(len(o.items)))
+	if limit := int32(len(o.items)); o.limit.Load() != limit {
+		o.limit.Store(limit)
+	}
 	if !o.armed {
 		o.armed = true
 		o.task.run.runtime.pacer.arm(o)
@@ -151,22 +150,22 @@ func (o *Outlet[T]) nudge() {
 	o.send()
 }
 
-func (o *Outlet[T]) waiting() bool { return int(o.published.Load()) > o.sent || len(o.joined) > 0 }
+func (o *Outlet[T]) waiting() bool { return o.published() > o.sent || len(o.joined) > 0 }
 
 func (o *Outlet[T]) rewind() {
 	if o.n > 0 {
 		clear(o.items[:o.n])
 		o.n, o.sent = 0, 0
 		o.laps++
-		o.published.Store(0)
 	}
 }
 
-// resize fits the empty outlet to what its slowest route wants at a time.
+// resize fits the empty outlet to what its slowest route wants at a time. It grows by steps, so that a task which
+// emits little takes little memory.
 func (o *Outlet[T]) resize() {
-	size := maxStaged
+	size := min(max(4*len(o.items), 16), maxStaged)
 	if len(o.routes) == 0 {
-		size = 1024
+		size = min(size, 1024)
 	}
 	for _, r := range o.routes {
 		size = min(size, max(r.size(), 1))
@@ -182,21 +181,20 @@ func (o *Outlet[T]) poll(now time.Duration) bool {
 	if !o.mu.TryLock() {
 		return true
 	}
-	if now-o.sentAt > linger {
-		// The task stores published and then loads limit; here it is the other way round. So either it sees that
-		// nobody is watching, or its tuple is seen here.
-		o.limit.Store(0)
-		if o.waiting() {
-			o.limit.Store(int64(len(o.items)))
-			go func() {
-				defer o.mu.Unlock()
-				o.send()
-			}()
-			return true
-		}
-		o.armed = false
+	quiet := now-o.sentAt > linger
+	if quiet && o.waiting() {
+		go func() {
+			defer o.mu.Unlock()
+			o.send()
+		}()
+		return true
 	}
 	defer o.mu.Unlock()
+	// Watching ends in two polls. After the first, the task's next Emit calls attend; the second finds the tuple of
+	// an Emit that was under way during the first.
+	if quiet && o.limit.Swap(0) == 0 {
+		o.armed = false
+	}
 	return o.armed
 }
 
@@ -213,7 +211,7 @@ func (o *Outlet[T]) send() {
 		clear(o.joinedPins)
 		o.joined, o.joinedPins = o.joined[:0], o.joinedPins[:0]
 	}
-	if first, end := o.sent, int(o.published.Load()); first < end {
+	if first, end := o.sent, o.published(); first < end {
 		o.sent = end
 		if o.acker == nil {
 			o.route(o.items[first:end], o.tags[first:end], o.origin)

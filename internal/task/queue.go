@@ -7,8 +7,12 @@ import (
 	"time"
 )
 
-// batchesPerWindow is how many batches of the preferred size fill a queue.
-const batchesPerWindow = 8
+const (
+	// batchesPerWindow is how many batches of the preferred size fill a queue.
+	batchesPerWindow = 8
+	// smallBatch is the size up to which copying a batch costs less than handling it.
+	smallBatch = 128
+)
 
 // work is a batch for a task, or a call to make in its turn.
 type work struct {
@@ -80,14 +84,26 @@ func (q *queue) push(w work, wait bool) {
 	if w.batch != nil {
 		q.queued += w.batch.Len()
 	}
-	if q.head > len(q.items)/2 {
-		q.items, q.head = slices.Delete(q.items, 0, q.head), 0
+	if !q.merge(w) {
+		if q.head > len(q.items)/2 {
+			q.items, q.head = slices.Delete(q.items, 0, q.head), 0
+		}
+		q.items = append(q.items, w)
+		q.ready.Signal()
 	}
-	q.items = append(q.items, w)
-	q.ready.Signal()
 	if q.queued < int(q.window.Load()) {
 		q.room.Signal()
 	}
+}
+
+// merge adds a small batch to the last one queued, if it can. Between many tasks and many tasks, batches would
+// otherwise shrink to single tuples.
+func (q *queue) merge(w work) bool {
+	if w.batch == nil || q.head == len(q.items) || w.batch.Len() > smallBatch {
+		return false
+	}
+	last := q.items[len(q.items)-1]
+	return last.task == w.task && last.batch != nil && last.batch.Len() < w.task.BatchSize() && last.batch.absorb(w.batch)
 }
 
 // pop returns the oldest work. With wait, it reports false only when woken or closed.

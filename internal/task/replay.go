@@ -69,18 +69,19 @@ func (t *batchType[T]) replay(to *Node, r *Replay) (*Node, *Edge) {
 	same := func(o *Outlet[replayed[T]]) *Outlet[replayed[T]] { return o }
 	spout := NewSpout[*replaySpout[T]]("replay-"+to.Name, constructor, same)
 	return spout, &Edge{From: spout.Name, To: to.Name, Grouping: "direct", newRoute: func(l *link) any {
-		return replayRoute[T]{&targets[T]{link: l, ports: l.ports, typ: t, open: make([]*batch[T], len(l.ports))}}
+		return replayRoute[T]{newDealer(&targets[T]{link: l, ports: l.ports, typ: t}, nil)}
 	}}
 }
 
-type replayRoute[T any] struct{ *targets[T] }
+type replayRoute[T any] struct{ *dealer[T] }
 
 func (r replayRoute[T]) send(items []replayed[T], tags []uint32, from *origin) {
+	values, picks := make([]T, len(items)), make([]int32, len(items))
 	for i, item := range items {
-		b := r.batchFor(item.task%len(r.ports), from)
-		b.items, b.tags = append(b.items, item.value), append(b.tags, tags[i])
+		values[i], picks[i] = item.value, int32(item.task%len(r.ports))
 	}
-	r.pushOpen()
+	r.deal(values, tags, picks, from)
+	r.pushHands()
 }
 
 type replaySpout[T any] struct {

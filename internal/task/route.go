@@ -74,17 +74,19 @@ func (s *selection[A, B]) send(items []A, tags []uint32, from *origin) {
 }
 
 // guarded runs a loop that calls the user's code for each item from *at on, and notes in *at where it is. An item on
-// which that code panics becomes a dead letter of the sender, and the loop goes on after it.
-func guarded[T any](l *link, items []T, tags []uint32, from *origin, loop func(at *int)) {
+// which that code panics becomes a dead letter of the sender, and the loop goes on after it. It returns their indexes.
+func guarded[T any](l *link, items []T, tags []uint32, from *origin, loop func(at *int)) (failed []int) {
 	for at := 0; at < len(items); at++ {
 		err := call(func() error { loop(&at); return nil })
 		if err == nil {
-			return
+			break
 		}
+		failed = append(failed, at)
 		dump := payloadOf(items[at])
 		dump.replayable = false
 		l.task.bury(dump, from.pin(tags[at]), fmt.Errorf("routing to %s: %w", l.to.Component.Label, err), 1)
 	}
+	return failed
 }
 
 // targets are the tasks at the far end of a link.
@@ -92,36 +94,11 @@ type targets[T any] struct {
 	link  *link
 	ports []Port
 	typ   *batchType[T]
-
-	open    []*batch[T] // by target, while tuples are being dealt
-	touched []int
 }
 
 func (t *targets[T]) push(target int, b *batch[T]) {
 	t.link.sent.Add(int64(len(b.items)))
 	t.ports[target].Push(b)
-}
-
-// batchFor returns the batch to which a tuple for target is to be added.
-func (t *targets[T]) batchFor(target int, from *origin) *batch[T] {
-	if b := t.open[target]; b != nil {
-		return b
-	}
-	return t.begin(target, from)
-}
-
-func (t *targets[T]) begin(target int, from *origin) *batch[T] {
-	t.open[target] = t.typ.get(from)
-	t.touched = append(t.touched, target)
-	return t.open[target]
-}
-
-func (t *targets[T]) pushOpen() {
-	for _, target := range t.touched {
-		t.push(target, t.open[target])
-		t.open[target] = nil
-	}
-	t.touched = t.touched[:0]
 }
 
 // size is right for a route that spreads tuples over all targets.

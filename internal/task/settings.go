@@ -24,7 +24,7 @@ var defaultSettings = Settings{
 	MaxBackoff:   2 * time.Second,
 	Streak:       100,
 	StuckAfter:   time.Minute,
-	QueueSize:    8192,
+	QueueSize:    32_768,
 	MaxHeld:      1_000_000,
 }
 

@@ -32,7 +32,7 @@ func (a activity) String() string {
 // trouble is a failure that is being retried until it works.
 type trouble struct {
 	since time.Duration
-	err   error
+	cause string
 }
 
 // failed records a failure that is going to be retried.
@@ -43,11 +43,11 @@ func (t *Task) failed(what activity, err error, patience bool) {
 	if patience && !fault.IsTransient(err) {
 		err = fault.Transient(fmt.Errorf("%d tuples in a row became dead letters, so the fault is not in the data: %w", t.streak.Load(), err))
 	}
-	t.errors.note(t.log, "retrying "+what.String(), err)
+	text := t.note("retrying "+what.String(), err)
 	if !fault.IsTransient(err) {
 		return
 	}
-	next := &trouble{t.now(), err}
+	next := &trouble{t.now(), text}
 	if known := t.troubles[what].Load(); known != nil {
 		next.since = known.since
 	}
@@ -66,7 +66,7 @@ func (t *Task) Trouble() error {
 	now := t.now()
 	for what := range activities {
 		if tr := t.troubles[what].Load(); tr != nil {
-			return fmt.Errorf("%s has been retrying %s for %s: %w", t, what, rounded(now-tr.since), tr.err)
+			return fmt.Errorf("%s has been retrying %s for %s: %s", t, what, rounded(now-tr.since), tr.cause)
 		}
 	}
 	if t.busySince.Load() != 0 && t.sendingSince.Load() == 0 {
@@ -110,14 +110,21 @@ type logRate struct {
 	logged, unlogged int
 }
 
-func (e *errorLog) note(log *zap.Logger, what string, err error) {
+// note keeps and logs a failure. It returns the error's text, with the configuration's secrets hidden.
+func (t *Task) note(what string, err error) string {
+	text := t.run.container.Redact(err.Error())
+	t.errors.add(t.log, what, text)
+	return text
+}
+
+func (e *errorLog) add(log *zap.Logger, what, text string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	now := time.Now()
 	if len(e.last) == keptFailures {
 		e.last = slices.Delete(e.last, 0, 1)
 	}
-	e.last = append(e.last, Failure{now, what, err.Error()})
+	e.last = append(e.last, Failure{now, what, text})
 
 	if e.rates == nil {
 		e.rates = map[string]logRate{}
@@ -127,7 +134,7 @@ func (e *errorLog) note(log *zap.Logger, what string, err error) {
 		rate.since, rate.logged = now, 0
 	}
 	if rate.logged < logBurst {
-		fields := []zap.Field{zap.String("error", err.Error())}
+		fields := []zap.Field{zap.String("error", text)}
 		if rate.unlogged > 0 {
 			fields = append(fields, zap.Int("unlogged", rate.unlogged))
 		}

@@ -31,6 +31,9 @@ type Cluster struct {
 }
 
 // NewCluster returns a cluster with no topologies. Nothing is constructed before the first is submitted.
+//
+// A module that adds to a service which is already built, as one with migrations or interceptors does, can't come with
+// a later topology. Import it here, by With(di.Import(module)).
 func NewCluster(opts ...Option) (*Cluster, error) {
 	runtime, err := newRuntime(append(slices.Clip(opts), func(s *di.Spec) { s.Partial = true }))
 	if err != nil {

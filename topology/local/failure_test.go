@@ -1,0 +1,180 @@
+package local_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/upspout/upspout/topology"
+	"github.com/upspout/upspout/topology/local"
+	"github.com/upspout/upspout/topology/topologytest"
+)
+
+// scripted returns a topology whose spout emits the number of each call, and ends it with that call's result.
+func scripted(got *list[int], results ...func() error) *topology.Topology {
+	topo := topology.New("scripted")
+	calls := 0
+	numbers := topology.AddSpoutFunc(topo, "source", func(_ context.Context, out *topology.Source[int]) error {
+		if calls++; calls > len(results) {
+			return io.EOF
+		}
+		err := results[calls-1]()
+		if err == nil {
+			out.Emit(calls, 0)
+		}
+		return err
+	})
+	topology.AddSinkFunc(topo, "sink", func(_ context.Context, batch []int) error {
+		got.add(batch...)
+		return nil
+	}).From(topology.Shuffle(numbers))
+	return topo
+}
+
+func returning(err error) func() error { return func() error { return err } }
+
+func TestASpoutGoesOnAfterRejectionsPanicsAndOutages(t *testing.T) {
+	t.Parallel()
+	got, store := new(list[int]), new(topologytest.MemoryStore)
+	good, down := returning(nil), returning(topology.Transient(io.EOF))
+	topo := scripted(got, good, returning(topology.Reject(errors.New("garbled"))), func() error { panic("boom") }, down, down, down, down, good)
+
+	require.NoError(t, local.Run(t.Context(), topo, storing(store), setting("engine.backoff", "0s"), quiet))
+	require.Equal(t, []int{1, 8}, got.get())
+	letters := store.Letters()
+	require.Len(t, letters, 2)
+	require.Equal(t, "garbled", letters[0].Error)
+	require.Contains(t, letters[1].Stack, "failure_test.go")
+}
+
+func TestASpoutThatKeepsFailingEndsTheRunAfterADrain(t *testing.T) {
+	t.Parallel()
+	got := new(list[int])
+	broken := returning(fmt.Errorf("connection: %w", io.EOF))
+	err := local.Run(t.Context(), scripted(got, returning(nil), broken, broken, broken, returning(nil)), quiet)
+	require.EqualError(t, err, `spout "source": connection: EOF`)
+	require.Equal(t, []int{1}, got.get())
+}
+
+func TestWithoutAStoreDeadLettersGoToAFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, local.Run(t.Context(), scripted(new(list[int]), returning(topology.Reject(errors.New("garbled")))), quiet))
+	text, err := os.ReadFile(".upspout/dead-letters.jsonl")
+	require.NoError(t, err)
+	require.Contains(t, string(text), `"error":"garbled"`)
+}
+
+func TestAPanickingKeyCostsOnlyItsTuple(t *testing.T) {
+	t.Parallel()
+	got, store := new(list[int]), new(topologytest.MemoryStore)
+	topo := topology.New("keys")
+	numbers := topology.AddSpout[*counter](topo, "counter", func() *counter { return &counter{end: 10, acks: new(list[uint64])} })
+	selected := topology.Select(numbers, func(n int) (int, bool) { return n, 1/(n-3) < 5 })
+	topology.AddSinkFunc(topo, "sink", func(_ context.Context, batch []int) error {
+		got.add(batch...)
+		return nil
+	}).Tasks(2).From(topology.Fields(selected, func(n int) int { return 100 / (n - 6) }))
+
+	require.NoError(t, local.Run(t.Context(), topo, storing(store), quiet))
+	require.ElementsMatch(t, []int{0, 1, 2, 4, 5, 7, 8, 9}, got.get())
+	require.Len(t, store.Letters(), 2)
+	require.Contains(t, store.Letters()[0].Error, `routing to sink "sink": panic`)
+}
+
+func holdAll(_ context.Context, _ int, out *emitter) error {
+	out.Hold()
+	return nil
+}
+
+func TestHoldingTooManyFailsLoudly(t *testing.T) {
+	t.Parallel()
+	topo := topology.New("hoard")
+	numbers, acks := addCounter(topo, 1000, true)
+	topology.AddBoltFunc(topo, "hoarder", holdAll).From(numbers)
+	require.ErrorContains(t, local.Run(t.Context(), topo, setting("engine.max-held", "100")), `bolt "hoarder" task 0 holds more than 100 inputs`)
+	require.Empty(t, acks.get())
+}
+
+func TestAForgottenHoldFailsTheRunInsteadOfHangingIt(t *testing.T) {
+	t.Parallel()
+	topo := topology.New("forgetful")
+	numbers, _ := addCounter(topo, 3, false)
+	topology.AddBoltFunc(topo, "holder", holdAll).From(numbers)
+	require.ErrorContains(t, local.Run(t.Context(), topo, setting("engine.drain-timeout", "50ms")), "still holds 3 inputs after its input has ended")
+}
+
+func TestOneHeldOrRetriedTupleDoesNotDelayOtherAcks(t *testing.T) {
+	t.Parallel()
+	topo := topology.New("exact")
+	numbers, acks := addCounter(topo, 10, true)
+	topology.AddBoltFunc(topo, "bolt", func(_ context.Context, n int, out *emitter) error {
+		switch n {
+		case 3:
+			out.Hold()
+		case 9:
+			return topology.Transient(errors.New("down"))
+		}
+		return nil
+	}).From(numbers)
+
+	stop := background(t, topo, setting("engine.drain-timeout", "50ms"))
+	acks.await(t, 8)
+	err := stop()
+	require.ErrorContains(t, err, "the drain did not finish within engine.drain-timeout (50ms)")
+	require.ErrorContains(t, err, `bolt "bolt" task 0 has been retrying a call`)
+	require.ElementsMatch(t, []uint64{0, 1, 2, 4, 5, 6, 7, 8}, acks.get())
+}
+
+func TestACallCancelledByTheDeadlineMakesNoDeadLetter(t *testing.T) {
+	t.Parallel()
+	entered, store := new(list[int]), new(topologytest.MemoryStore)
+	topo := topology.New("late")
+	numbers, acks := addCounter(topo, 1, true)
+	topology.AddSinkFunc(topo, "sink", func(ctx context.Context, batch []int) error {
+		entered.add(batch...)
+		<-ctx.Done()
+		return ctx.Err()
+	}).From(numbers)
+
+	stop := background(t, topo, storing(store), setting("engine.drain-timeout", "20ms"))
+	entered.await(t, 1)
+	require.ErrorContains(t, stop(), `sink "sink" task 0 has not finished`)
+	require.Len(t, entered.get(), 1)
+	require.Empty(t, acks.get())
+	require.Empty(t, store.Letters())
+}
+
+func TestACallThatIgnoresItsContextIsNamedAndLeftBehind(t *testing.T) {
+	t.Parallel()
+	entered, release := new(list[int]), make(chan struct{})
+	defer close(release)
+	topo := topology.New("deaf")
+	numbers, _ := addCounter(topo, 1, true)
+	topology.AddBoltFunc(topo, "deaf", func(_ context.Context, n int, _ *emitter) error {
+		entered.add(n)
+		<-release
+		return nil
+	}).From(numbers)
+
+	stop := background(t, topo, setting("engine.drain-timeout", "20ms"))
+	entered.await(t, 1)
+	require.ErrorContains(t, stop(), `left unclosed, in a call that ignores its context: bolt "deaf"`)
+}
+
+type badFlush struct{ topology.BoltFunc[int, int] }
+
+func (badFlush) Flush(context.Context, *emitter) error { return errors.New("disk on fire") }
+
+func TestAFailedFlushFailsTheRun(t *testing.T) {
+	t.Parallel()
+	topo := topology.New("flush")
+	numbers, acks := addCounter(topo, 3, false)
+	topology.AddBolt[badFlush](topo, "bolt", func() badFlush { return badFlush{holdAll} }).From(numbers)
+	require.EqualError(t, local.Run(t.Context(), topo, quiet), `flushing bolt "bolt" task 0: disk on fire`)
+	require.Empty(t, acks.get())
+}

@@ -1,0 +1,74 @@
+package local_test
+
+import (
+	"context"
+	"math"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/upspout/upspout/topology"
+	"github.com/upspout/upspout/topology/local"
+)
+
+func TestOneInputCanEmitMoreThanFitsInMemory(t *testing.T) {
+	t.Parallel()
+	const emits = 10_000_000
+	var emitted, written, ahead atomic.Int64
+	topo := topology.New("explode")
+	numbers, acks := addCounter(topo, 1, false)
+	many := topology.AddBoltFunc(topo, "explode", func(_ context.Context, _ int, out *emitter) error {
+		for n := range emits {
+			if out.Emit(n); n%1000 == 0 {
+				emitted.Store(int64(n))
+			}
+		}
+		return nil
+	}).From(numbers)
+	topology.AddSinkFunc(topo, "sink", func(_ context.Context, batch []int) error {
+		ahead.Store(max(ahead.Load(), emitted.Load()-written.Add(int64(len(batch)))))
+		time.Sleep(time.Microsecond)
+		return nil
+	}).From(topology.Shuffle(many))
+
+	require.NoError(t, local.Run(t.Context(), topo))
+	require.EqualValues(t, emits, written.Load())
+	require.Less(t, ahead.Load(), int64(50_000), "tuples in memory at once")
+	require.Len(t, acks.get(), 1)
+}
+
+func TestLittleWaitsForASlowBolt(t *testing.T) {
+	t.Parallel()
+	executed := new(list[int])
+	topo := topology.New("slow")
+	numbers, acks := addCounter(topo, math.MaxInt, false)
+	topology.AddBoltFunc(topo, "slow", func(_ context.Context, n int, _ *emitter) error {
+		time.Sleep(5 * time.Millisecond)
+		executed.add(n)
+		return nil
+	}).From(numbers)
+
+	stop := background(t, topo)
+	before := len(executed.await(t, 300))
+	require.NoError(t, stop())
+	require.Len(t, acks.get(), len(executed.get()))
+	require.Less(t, len(executed.get())-before, 200, "tuples that the drain had to wait for")
+}
+
+func TestASinkWaitsForAFullBatchOnlyAsLongAsItIsTold(t *testing.T) {
+	t.Parallel()
+	sizes := new(list[int])
+	topo := topology.New("batches")
+	numbers, acks := addCounter(topo, 25, true)
+	topology.AddSinkFunc(topo, "sink", func(_ context.Context, batch []int) error {
+		sizes.add(len(batch))
+		return nil
+	}).Batch(10, 2*time.Second).From(numbers)
+
+	stop := background(t, topo)
+	acks.await(t, 25)
+	require.NoError(t, stop())
+	require.Equal(t, []int{10, 10, 5}, sizes.get())
+}
