@@ -21,6 +21,7 @@ func (p *program) commands() []*cobra.Command {
 		p.graphCommand(),
 		p.configCommand(),
 		p.deadLettersCommand(),
+		p.stormCommand(),
 	}
 }
 
@@ -65,6 +66,9 @@ func (p *program) topologyNames() string {
 }
 
 func (p *program) execute(ctx context.Context) error {
+	if isWorker, err := p.serveStorm(ctx); isWorker {
+		return err
+	}
 	root, err := p.rootCommand()
 	if err != nil {
 		return err

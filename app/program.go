@@ -15,6 +15,7 @@ import (
 	"github.com/upspout/upspout/ops"
 	"github.com/upspout/upspout/repository/deadletters"
 	"github.com/upspout/upspout/topology"
+	"github.com/upspout/upspout/topology/storm"
 )
 
 // builtIn is what every program has besides its topologies' modules. It comes after those, so that their fallbacks win.
@@ -26,9 +27,10 @@ var builtIn = di.NewModule("app",
 // program is one call of [Run].
 type program struct {
 	Process
-	graphs  []*task.Graph
-	console zapcore.WriteSyncer // standard error, shared by logs and messages
-	sources config.Sources      // filled from the command line
+	topologies []*topology.Topology
+	graphs     []*task.Graph
+	console    zapcore.WriteSyncer // standard error, shared by logs and messages
+	sources    config.Sources      // filled from the command line
 
 	// load reads the configuration and sets the fields below, once.
 	load     func() error
@@ -45,7 +47,7 @@ func newProgram(process Process, topologies []*topology.Topology) *program {
 	p.load = sync.OnceValue(p.configure)
 	for _, t := range topologies {
 		if t != nil {
-			p.graphs = append(p.graphs, t.Graph())
+			p.topologies, p.graphs = append(p.topologies, t), append(p.graphs, t.Graph())
 		}
 	}
 	return p
@@ -72,7 +74,7 @@ func (p *program) use(values *config.Values) {
 
 // base is the container's specification without the topologies.
 func (p *program) base() di.Spec {
-	return di.Spec{Options: []di.Option{di.Import(builtIn)}, Config: p.values, Logger: p.log}
+	return di.Spec{Options: []di.Option{di.Import(builtIn, storm.Module)}, Config: p.values, Logger: p.log}
 }
 
 // describe returns the wiring and the keys as far as they can be known, and every fault.

@@ -10,6 +10,8 @@ import (
 // Batch is some tuples on their way from one task to one task. Whoever has it passes it on or releases it, once.
 type Batch interface {
 	Len() int
+	// At returns a pointer to a tuple.
+	At(index int) any
 	// Release reports that the batch is done, and recycles it.
 	Release()
 
@@ -57,6 +59,7 @@ type batchType[T any] struct {
 // inputType is a batchType with its type erased.
 type inputType interface {
 	checkCodec() error
+	single() Batch
 	decode(data []byte) (Batch, error)
 	replay(to *Node, feed *Replay) (*Node, *Edge)
 }

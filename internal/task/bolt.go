@@ -30,6 +30,7 @@ func NewBolt[B, In, Out, E any](name string, constructor any, adapter BoltAdapte
 		return b
 	})
 	node.In, node.Out, node.input = reflect.TypeFor[In](), reflect.TypeFor[Out](), typ
+	node.standIn = standIn[Out]
 	return node
 }
 

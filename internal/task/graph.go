@@ -51,7 +51,8 @@ type Node struct {
 	Open Opener
 
 	newRunner func(*Task) runner
-	input     inputType // nil for a spout
+	input     inputType         // nil for a spout
+	standIn   func(*Node) *Node // nil for a sink
 }
 
 // Edge is one subscription.

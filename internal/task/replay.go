@@ -67,7 +67,7 @@ func (t *batchType[T]) replay(to *Node, r *Replay) (*Node, *Edge) {
 		return s
 	}
 	same := func(o *Outlet[replayed[T]]) *Outlet[replayed[T]] { return o }
-	spout := NewSpout[*replaySpout[T]]("replay-"+to.Name, constructor, same)
+	spout := newSpout[*replaySpout[T]]("replay-"+to.Name, constructor, same)
 	return spout, &Edge{From: spout.Name, To: to.Name, Grouping: "direct", newRoute: func(l *link) any {
 		return replayRoute[T]{newDealer(&targets[T]{link: l, ports: l.ports, typ: t}, nil)}
 	}}

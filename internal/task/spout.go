@@ -25,6 +25,13 @@ type Nexter[S any] interface {
 
 // NewSpout returns the node of a spout of type C.
 func NewSpout[C, T, S any](name string, constructor any, source func(*Outlet[T]) *S) *Node {
+	node := newSpout[C](name, constructor, source)
+	node.standIn = standIn[T]
+	return node
+}
+
+// newSpout leaves out the stand-in, whose own replay spout would make the instantiation endless.
+func newSpout[C, T, S any](name string, constructor any, source func(*Outlet[T]) *S) *Node {
 	node := newNode[C](KindSpout, name, constructor, func(t *Task) runner {
 		s := &spout[T, S]{task: t}
 		t.acker = newAcker(t)

@@ -28,6 +28,7 @@ func Command(p Program) *cobra.Command {
 	cmd := &cobra.Command{Use: "storm", Short: "Run and control topologies on an Apache Storm cluster"}
 	cmd.AddCommand(
 		p.submitCommand(), p.listCommand(), p.activateCommand(), p.deactivateCommand(), p.rebalanceCommand(), p.killCommand(),
+		p.multilangCommand(),
 	)
 	return cmd
 }

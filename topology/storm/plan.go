@@ -65,7 +65,7 @@ func newPlan(spec di.Spec, all, chosen []*topology.Topology, flags submitFlags) 
 		}
 		settings := cluster.topologySettings(g)
 		settings[drainSetting] = int(math.Ceil(runtime.Settings.DrainTimeout.Seconds()))
-		if slices.ContainsFunc(p.keys, func(k config.Key) bool { return k.Name == "admin.addr" && k.Value != "" }) {
+		if addr, _ := valueOf(p.keys, "admin.addr"); addr != "" {
 			settings[adminSetting] = cluster.AdminOffset
 		}
 		p.topologies = append(p.topologies, planned{

@@ -12,13 +12,35 @@ import (
 )
 
 // checkStorage refuses a graph that would keep anything on a worker's own disk, which Storm wipes when the worker ends.
-// It goes by the names of types, since the repositories lie above the engines.
+// It goes by the names of types and keys, since the repositories and the rules lie above the engines.
 func checkStorage(spec di.Spec, g *task.Graph) error {
 	spec.Partial = true
 	wired, err := di.Describe(task.Spec(spec, g))
 	if err != nil {
 		return task.WithFaults(err, g)
 	}
+	return errors.Join(checkDatabase(wired), checkRules(wired))
+}
+
+// valueOf returns a key's value as it is shown, and whether the program has that key.
+func valueOf(keys []config.Key, name string) (string, bool) {
+	if i := slices.IndexFunc(keys, func(k config.Key) bool { return k.Name == name }); i >= 0 {
+		return keys[i].Value, true
+	}
+	return "", false
+}
+
+func checkRules(wired di.Description) error {
+	file, hasRules := valueOf(wired.Keys, "rules.file")
+	servers, _ := valueOf(wired.Keys, "zookeeper.servers")
+	if !hasRules || servers != "" || strings.HasPrefix(file, "/") || strings.HasPrefix(file, "${") {
+		return nil
+	}
+	return errors.New("each worker would look for the rules in its own working directory, and find none: " +
+		"set zookeeper.servers, or set rules.file to an absolute path that every worker has")
+}
+
+func checkDatabase(wired di.Description) error {
 	provides := func(n di.Node, typ string) bool {
 		return n.Used && slices.ContainsFunc(n.Provides, func(provided string) bool { return strings.Contains(provided, typ) })
 	}
@@ -26,7 +48,7 @@ func checkStorage(spec di.Spec, g *task.Graph) error {
 		return errors.New("dead letters would land in a file on a worker, and be lost with it: " +
 			"import deadletters.Module and set database.url, or provide a deadletter.Store of your own")
 	}
-	if slices.ContainsFunc(wired.Keys, func(k config.Key) bool { return k.Name == "database.url" && k.Value != "" }) {
+	if url, _ := valueOf(wired.Keys, "database.url"); url != "" {
 		return nil
 	}
 	var lost []string

@@ -1,0 +1,35 @@
+package app
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/topology/storm"
+)
+
+func (p *program) stormCommand() *cobra.Command {
+	return storm.Command(storm.Program{
+		Topologies: p.topologies,
+		Spec:       func(*cobra.Command) (di.Spec, error) { return p.stormSpec(), nil },
+	})
+}
+
+// stormSpec is base without the keys under "storm", whose references a worker may be unable to read.
+func (p *program) stormSpec() di.Spec {
+	_, _ = p.describe() // to learn the secrets; faults are reported where they matter
+	spec := p.base()
+	spec.Options = []di.Option{di.Import(builtIn)}
+	return spec
+}
+
+// serveStorm runs this process as a worker, if Storm has started it as one.
+func (p *program) serveStorm(ctx context.Context) (isWorker bool, err error) {
+	worker, err := storm.Launched(p.Args)
+	if worker == nil {
+		return err != nil, err
+	}
+	p.use(worker.Config)
+	return true, worker.Run(ctx, p.stormSpec(), p.topologies...)
+}
