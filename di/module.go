@@ -81,8 +81,9 @@ func Service(name string, constructor any, opts ...ProvideOption) Option {
 }
 
 // Config provides a T: the defaults, overlaid with the keys under prefix, and validated. See package config for tags.
-func Config[T any](prefix string, defaults T) Option {
-	return declare(&declaration{kind: KindConfig, prefix: prefix, value: reflect.ValueOf(&defaults).Elem()}, nil)
+// With [Member] or [Named], several prefixes can share one type.
+func Config[T any](prefix string, defaults T, opts ...ProvideOption) Option {
+	return declare(&declaration{kind: KindConfig, prefix: prefix, value: reflect.ValueOf(&defaults).Elem()}, opts)
 }
 
 // Replace puts value in the place of whatever provides T, whose constructor then does not run. It is a fault if
