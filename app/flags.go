@@ -44,7 +44,9 @@ func (p *program) takeKeys(root *cobra.Command) ([]string, error) {
 		args = args[1:]
 		name, value, hasValue := splitFlag(arg)
 		if flag := own[name]; name == "" || flag != nil {
-			if rest = append(rest, arg); flag != nil && flag.NoOptDefVal == "" && !hasValue && len(args) > 0 {
+			// Another command's flag of this name may take a value where this one takes none.
+			follows := len(args) > 0 && !strings.HasPrefix(args[0], "--")
+			if rest = append(rest, arg); flag != nil && flag.NoOptDefVal == "" && !hasValue && follows {
 				rest, args = append(rest, args[0]), args[1:]
 			}
 			continue
