@@ -43,6 +43,7 @@ type leaser struct {
 	round     int64
 	after     int64     // where the last full batch ended; starting there avoids the index entries of deleted rows
 	inDoubt   bool      // a lease failed, but may have taken effect
+	failing   bool      // the last call failed
 	contended bool      // the last lease passed over some keys
 	sweepAt   time.Time // when next to reap, and to search from the start
 	reapAfter time.Time
@@ -94,8 +95,10 @@ func (l *leaser) next(ctx context.Context, limit int) (int64, []leasedRow, error
 		case err != nil:
 			// In an outage nobody can renew. The others get time to do so before they are taken for dead.
 			l.reapAfter = time.Now().Add(2 * l.options.Lease / renewalsPerLease)
+			l.failing = true
 			return 0, nil, failure(l.queue, err)
-		case len(rows) > 0:
+		case len(rows) > 0 || l.failing:
+			l.failing = false
 			return l.id.Load(), rows, nil
 		}
 		if expected, err = l.wait(ctx); err != nil {
@@ -184,7 +187,7 @@ func (l *leaser) take(ctx context.Context, items, bytes int) ([]leasedRow, error
 			l.after = rows[items-1].id
 		}
 		if len(rows) > 0 || remarks == 0 && request.after == 0 {
-			return l.ledger.add(l.id.Load(), rows), nil
+			return l.ledger.add(l.id.Load(), rows, time.Now()), nil
 		}
 		request.after = 0
 	}

@@ -12,6 +12,9 @@ const (
 	maxHeldBytes = 32 << 20
 	// horizon is how much work, at its recent pace, a consumer takes beyond its least number of items.
 	horizon = 150 * time.Millisecond
+	// slow is how long an item may be held and still count towards that pace. Slow items that finish together would
+	// otherwise look like quick ones, and their consumer would take a second helping while others have none.
+	slow = 2 * horizon
 )
 
 // ledger is what a consumer holds. It is safe for concurrent use.
@@ -29,6 +32,7 @@ type ledger struct {
 type holding struct {
 	key      string
 	size     int
+	since    time.Time
 	finished bool
 }
 
@@ -60,7 +64,7 @@ func (l *ledger) fade(now time.Time) {
 }
 
 // add returns the rows that were not held already, as they can be after a failover that loses commits.
-func (l *ledger) add(consumer int64, rows []leasedRow) []leasedRow {
+func (l *ledger) add(consumer int64, rows []leasedRow, now time.Time) []leasedRow {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	added := rows[:0]
@@ -69,7 +73,7 @@ func (l *ledger) add(consumer int64, rows []leasedRow) []leasedRow {
 		if _, known := l.held[receipt]; known {
 			continue
 		}
-		l.held[receipt] = holding{key: r.key, size: len(r.payload)}
+		l.held[receipt] = holding{key: r.key, size: len(r.payload), since: now}
 		l.bytes += len(r.payload)
 		if r.key != "" {
 			l.lines[line{consumer, r.key}] = append(l.lines[line{consumer, r.key}], r.id)
@@ -115,13 +119,16 @@ func (l *ledger) advance(of line) {
 func (l *ledger) forget(n int, now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.fade(now)
 	for _, receipt := range l.due[:n] {
-		l.bytes -= l.held[receipt].size
+		h := l.held[receipt]
+		if now.Sub(h.since) < slow {
+			l.recent++
+		}
+		l.bytes -= h.size
 		delete(l.held, receipt)
 	}
 	l.due = slices.Delete(l.due, 0, n)
-	l.fade(now)
-	l.recent += float64(n)
 }
 
 func (l *ledger) isEmpty() bool {

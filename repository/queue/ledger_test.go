@@ -19,7 +19,7 @@ func windowAfter(perBatch, perItem time.Duration) int {
 			rows[i].id = id
 		}
 		now = now.Add(perBatch)
-		for _, r := range l.add(1, rows) {
+		for _, r := range l.add(1, rows, now) {
 			now = now.Add(perItem)
 			l.forget(len(l.finish([]Receipt{{r.id, 1}})), now)
 		}
@@ -30,7 +30,7 @@ func windowAfter(perBatch, perItem time.Duration) int {
 
 func TestAConsumerTakesLittleOfSlowWorkAndMuchOfQuickWork(t *testing.T) {
 	t.Parallel()
-	require.Equal(t, 3, windowAfter(2*time.Millisecond, time.Second))
+	require.Equal(t, 2, windowAfter(2*time.Millisecond, time.Second))
 	require.Equal(t, 5, windowAfter(2*time.Millisecond, 50*time.Millisecond))
 	require.Equal(t, 4000, windowAfter(20*time.Millisecond, time.Microsecond))
 }
