@@ -29,13 +29,23 @@ func AddItemSpout[T any](t *topology.Topology, name string) *topology.SpoutNode[
 	return addSpout(t, name, func(item queue.Item[T]) queue.Item[T] { return item })
 }
 
+// NewItemSpout returns the spout of [AddItemSpout], for a component that has configuration keys of its own.
+// The database needs [queue.Module].
+func NewItemSpout[T any](config SpoutConfig, db *repository.DB) (topology.Spout[queue.Item[T]], error) {
+	return newSpout(config, db, func(item queue.Item[T]) queue.Item[T] { return item })
+}
+
 func addSpout[T, Out any](t *topology.Topology, name string, tuple func(queue.Item[T]) Out) *topology.SpoutNode[Out] {
 	construct := func(config SpoutConfig, db *repository.DB) (*spout[T, Out], error) {
-		source, err := queue.New[T](db, config.Queue)
-		return &spout[T, Out]{queue: source, options: config.Options, tuple: tuple, open: make(map[uint64]queue.Receipt)}, err
+		return newSpout(config, db, tuple)
 	}
 	return topology.AddSpout[*spout[T, Out]](t, name, construct).
 		With(di.Import(queue.Module), di.Config(name, SpoutConfig{Queue: name, Options: queue.DefaultOptions()}))
+}
+
+func newSpout[T, Out any](config SpoutConfig, db *repository.DB, tuple func(queue.Item[T]) Out) (*spout[T, Out], error) {
+	source, err := queue.New[T](db, config.Queue)
+	return &spout[T, Out]{queue: source, options: config.Options, tuple: tuple, open: make(map[uint64]queue.Receipt)}, err
 }
 
 type spout[T, Out any] struct {
