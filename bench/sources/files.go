@@ -108,10 +108,10 @@ func csvByHand(text io.Reader, into *tally) error {
 	}
 	for {
 		cells, err := reader.Read()
-		if err == io.EOF {
-			return nil
-		}
 		if err != nil {
+			if errors.Is(err, io.EOF) {
+				return nil
+			}
 			return err
 		}
 		id, err := strconv.Atoi(cells[0])

@@ -162,6 +162,7 @@ type decoding[T any] struct {
 	after rows.Position
 
 	reader *rows.Reader
+	inRows bool      // past the header
 	batch  *batch[T] // nil while there is nothing to send
 	sent   mark
 	sentAt int64 // the reader's offset then
@@ -180,7 +181,7 @@ func (d *decoding[T]) run(raw io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if skipped > 0 {
+	if d.inRows = true; skipped > 0 {
 		d.log.Info("skipped the lines above the header", zap.String("file", d.name), zap.Int("lines", skipped))
 	}
 	defer d.flush()
@@ -202,7 +203,7 @@ func (d *decoding[T]) run(raw io.Reader) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, errTruncated):
-			if bad := d.reader.Abandon(err); bad != nil {
+			if bad := d.reader.Unfinished(err); bad != nil {
 				d.reject(bad)
 			}
 			return err

@@ -19,10 +19,10 @@ import (
 
 const (
 	pollInterval = 200 * time.Millisecond
-	// rotationGrace is how long a file that has left its path must be quiet, since its writer may not have noticed.
-	rotationGrace = 5 * time.Second
-	maxFollowed   = 1000
-	overlapSize   = 256
+	// quietAfter is when a file's writer counts as done for now. A rotated file's may not have noticed before that.
+	quietAfter  = 5 * time.Second
+	maxFollowed = 1000
+	overlapSize = 256
 )
 
 var errTruncated = errors.New("the file was truncated before this row was complete")
@@ -37,7 +37,8 @@ type follower[T any] struct {
 
 	offset, limit int64
 	overlap       []byte    // the bytes before offset, which tell a file that was rewritten from one that grew
-	active        time.Time // when it last grew, or was last seen at a path
+	grown, listed time.Time // when it last grew, and was last seen at a path
+	warned        bool      // of an unfinished row, since it last grew
 }
 
 // follow reads the pattern's files for ever. Older files have their turn first, so a rotated file's last rows precede
@@ -99,7 +100,8 @@ func (f *feed[T]) newFollower(ctx context.Context, in input) (*follower[T], erro
 	if in.info, err = file.Stat(); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	w := &follower[T]{decoding: decoding[T]{feed: f, ctx: ctx, input: in, after: f.positions[in.key]}, file: file, active: time.Now()}
+	w := &follower[T]{decoding: decoding[T]{feed: f, ctx: ctx, input: in, after: f.positions[in.key]}, file: file}
+	w.listed = time.Now()
 	w.resume, w.stop = iter.Pull(func(yield func(struct{}) bool) {
 		w.err = w.run(readerFunc(func(p []byte) (int, error) { return w.read(p, yield) }))
 	})
@@ -112,7 +114,7 @@ func (w *follower[T]) claim(inputs []input) []input {
 	return slices.DeleteFunc(inputs, func(in input) bool {
 		same := os.SameFile(in.info, w.info)
 		if same && w.key == "" {
-			w.name, w.key, w.active = in.name, in.key, time.Now()
+			w.name, w.key, w.listed = in.name, in.key, time.Now()
 		}
 		return same
 	})
@@ -151,14 +153,14 @@ func (w *follower[T]) read(p []byte, yield func(struct{}) bool) (int, error) {
 			}
 			w.overlap = append(w.overlap, p[max(0, n-overlapSize):n]...)
 			w.overlap = w.overlap[max(0, len(w.overlap)-overlapSize):]
-			w.offset, w.active = w.offset+int64(n), time.Now()
+			w.offset, w.grown, w.warned = w.offset+int64(n), time.Now(), false
 			w.bytesRead.Add(int64(n))
 			return n, nil
 		}
 		if w.rewritten() {
 			return 0, errTruncated
 		}
-		if w.key == "" && time.Since(w.active) > rotationGrace {
+		if time.Since(w.grown) > quietAfter && w.giveUp() {
 			return 0, io.EOF
 		}
 		if w.flush(); !yield(struct{}{}) {
@@ -166,6 +168,22 @@ func (w *follower[T]) read(p []byte, yield func(struct{}) bool) (int, error) {
 		}
 	}
 	return 0, context.Canceled
+}
+
+// giveUp reports whether a quiet file is to be read as if it ended here: one that has left its path, and one that has
+// text but no header, so that this is reported. Otherwise it says what is being held back.
+func (w *follower[T]) giveUp() bool {
+	if w.key == "" && time.Since(w.listed) > quietAfter || w.offset > 0 && !w.inRows {
+		return true
+	}
+	if !w.inRows || w.warned {
+		return false
+	}
+	w.warned = true
+	if row := w.reader.Unfinished(errors.New("it lacks its line end or a closing quote")); row != nil {
+		w.log.Warn("a row is held back, with all that follows it", zap.String("file", w.name), zap.Error(row))
+	}
+	return false
 }
 
 func (w *follower[T]) rewritten() bool {

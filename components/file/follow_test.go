@@ -77,3 +77,23 @@ func TestFollowPicksUpNewFiles(t *testing.T) {
 	require.NoError(t, j.stop())
 	assert.Equal(t, ids(1, 5), idsOf(j))
 }
+
+func TestFollowDoesNotWaitForEverForAHeader(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "a.csv"), header+users(1, 1))
+	j := start[repository.User](t, keys{"input.path": filepath.Join(dir, "*"), "input.follow": "true"})
+	j.await(t, 1)
+	write(t, filepath.Join(dir, "b.csv"), users(2, 3))
+	assert.ErrorContains(t, j.wait(), "b.csv: no header with the columns")
+}
+
+func TestFollowEndsARotatedFileOnceItIsQuiet(t *testing.T) {
+	t.Parallel()
+	path := temp(t, "a.csv", header+users(1, 1)+"2,no line end,e,30")
+	j := start[repository.User](t, keys{"input.path": path, "input.follow": "true"})
+	j.await(t, 1)
+	require.NoError(t, os.Remove(path))
+	j.await(t, 2)
+	assert.Equal(t, ids(1, 2), idsOf(j))
+}

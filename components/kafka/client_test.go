@@ -2,9 +2,12 @@ package kafka_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"maps"
 	"net"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -90,6 +93,30 @@ func TestASpoutWaitsForABrokerThatIsNotUpYet(t *testing.T) {
 	stop()
 	require.NoError(t, <-ended)
 	assert.Contains(t, logs.All()[0].ContextMap()["error"], "no answer from Kafka at "+door.Addr().String())
+}
+
+func TestHealthSaysWhenTheBrokerHasGoneAndAStopStillEnds(t *testing.T) {
+	t.Parallel()
+	testkafka.Shared(t) // skips the test if Kafka is not installed
+	broker, err := testkafka.Launch("-XX:TieredStopAtLevel=1")
+	require.NoError(t, err)
+	kill := sync.OnceValue(broker.Close)
+	t.Cleanup(func() { require.NoError(t, kill()) })
+	topic := broker.Topic(t, 1, nil)
+	topic.Produce(events(0, 0, 0)...)
+
+	top := topology.New("test")
+	topology.AddBolt[*consumer](top, "note", func() *consumer { return new(consumer) }).From(topology.Shuffle(kafka.AddSpout[event](top, "in")))
+	config := reading(t, topic)
+	config["in.brokers"], config["in.timeout"] = broker.Addr, "1s"
+	cluster, err := local.NewCluster(local.Config(config), local.Logger(zap.NewNop()))
+	require.NoError(t, err)
+	require.NoError(t, cluster.Submit(t.Context(), top))
+	awaitCommit(t, topic, 0, 1)
+
+	require.NoError(t, kill())
+	eventually(t, func() bool { return strings.Contains(fmt.Sprint(cluster.Health()), "no answer from Kafka") })
+	require.NoError(t, cluster.Close())
 }
 
 func forward(conn net.Conn, to string, open bool) {

@@ -22,7 +22,7 @@ import (
 const (
 	pollRecords = 4096
 	// fetchBytes bounds what waits in memory for each broker. A single larger batch is still fetched.
-	fetchBytes = 4 << 20
+	fetchBytes = 1 << 20
 )
 
 // SpoutConfig is the keys under a spout's name.
@@ -36,7 +36,7 @@ type SpoutConfig struct {
 	SessionTimeout time.Duration `help:"how long the partitions of a dead process stay unread" validate:"min=100ms"`
 }
 
-// ErrSkip, returned by a decoder, acks the record without a tuple or a dead letter.
+// ErrSkip is what a decoder returns to have the record acked without a tuple or a dead letter.
 var ErrSkip = errors.New("skip this record")
 
 // SpoutOption changes how a spout makes its tuples.

@@ -23,7 +23,7 @@ func encode[T any](t testing.TB, row T, format rows.Format, verbatim bool) (stri
 func TestTextStaysTextInASpreadsheet(t *testing.T) {
 	t.Parallel()
 	for name, want := range map[string]string{
-		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@x": "'@x", "＝1": "'＝1", " =1": "' =1", "\tx": "\"'\tx\"",
+		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@x": "'@x", "＝1": "'＝1", "\u3000=1": "'\u3000=1", "\tx": "\"'\tx\"",
 		"a;=1": `"a;=1"`, `a"b`: `"a""b"`, "a=b": "a=b", "": "",
 	} {
 		got, err := encode(t, user{ID: -1, Name: name}, rows.CSV, false)

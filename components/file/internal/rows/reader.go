@@ -158,9 +158,9 @@ func (r *Reader) Position() Position {
 	return Position{r.done, r.hash.Sum64()}
 }
 
-// Abandon returns what has arrived of a record that will never be complete, as a row that is bad because of err.
+// Unfinished returns what has arrived of the record that Read is waiting for, as a row that is bad because of err.
 // It returns nil if there is nothing.
-func (r *Reader) Abandon(err error) *BadRow {
+func (r *Reader) Unfinished(err error) *BadRow {
 	rest := bytes.TrimSpace(r.slice(r.done, r.size()))
 	if len(rest) == 0 {
 		return nil

@@ -199,7 +199,7 @@ func TestColumnsStandInForAHeader(t *testing.T) {
 
 func TestTypesThatDoNotFitTheFormatAreRefused(t *testing.T) {
 	t.Parallel()
-	type twice struct{ UserID, User_id int } //nolint:revive,staticcheck // the clash is the point
+	type twice struct{ UserID, User_id int } //nolint:revive // the clash is the point
 	assert.ErrorContains(t, read[int](t, "", rows.Options{}).err, "read into a struct, not into int")
 	assert.ErrorContains(t, read[user](t, "", rows.Options{Format: rows.Lines}).err, "read as strings")
 	assert.ErrorContains(t, read[twice](t, "", rows.Options{}).err, "two fields named")
