@@ -21,6 +21,7 @@ import (
 	"github.com/upspout/upspout/bench/harness"
 	"github.com/upspout/upspout/bench/rules"
 	"github.com/upspout/upspout/bench/sources"
+	"github.com/upspout/upspout/bench/storm"
 )
 
 var suites = []harness.Suite{
@@ -30,6 +31,7 @@ var suites = []harness.Suite{
 	container.Suite,
 	rules.Suite,
 	sources.Suite,
+	storm.Suite,
 	engine.Shapes,
 }
 

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/upspout/upspout/bench/harness"
+	"github.com/upspout/upspout/bench/storm/probe"
+	"github.com/upspout/upspout/bench/workload"
+	"github.com/upspout/upspout/internal/testenv/storm"
+)
+
+const window = time.Second
+
+// leastWarmUp is how long each side runs flat out before it can count as warm. Java's compilers need the longest.
+var leastWarmUp = map[string]time.Duration{"java": 10 * time.Second, "multilang": 4 * time.Second, "upspout": 4 * time.Second}
+
+// stream runs one workload on the cluster. Its samples are consecutive windows of the one warmed-up run.
+func (d *driver) stream(ctx context.Context, load, workers, side string) (result probe.Result, err error) {
+	watcher, err := probe.Watch()
+	if err != nil {
+		return result, err
+	}
+	defer watcher.Close()
+	name := strings.Join([]string{load, workers, side}, "-")
+	submit := exec.CommandContext(ctx, d.program, "storm", "submit", load, "--name", name, "--storm.workers", workers)
+	if side != "upspout" {
+		submit = d.java(ctx, "lib-worker", []string{"-XX:TieredStopAtLevel=1", "-Dstorm.jar=" + d.jar}, side, name, load, workers, d.program)
+	}
+	if err := execute(submit); err != nil {
+		return result, err
+	}
+	defer func() { err = errors.Join(err, d.kill(ctx, name)) }()
+	if err := await(ctx, watcher, probe.Unlimited, 50*time.Millisecond, anyAck); err != nil {
+		return result, err
+	}
+
+	if err := warmUp(watcher, leastWarmUp[side]); err != nil {
+		return result, err
+	}
+	peak, err := d.sample(watcher, name, probe.Unlimited, 0, window)
+	if err != nil {
+		return result, err
+	}
+	result = probe.Result{Throughput: peak.throughput, MemoryMB: peak.memoryMB, AtPeak: peak.latency}
+	if load == "pipeline" && side != "multilang" {
+		half, halfErr := d.sample(watcher, name, int64(peak.throughput/2), window/2, window/2)
+		slow, slowErr := d.sample(watcher, name, 1000, window/2, window/2)
+		if err := errors.Join(halfErr, slowErr); err != nil {
+			return result, err
+		}
+		result.AtHalf, result.AtThousand = half.latency, slow.latency
+	}
+	return result, check(ctx, watcher, load)
+}
+
+// warmUp goes on past least for as long as the topology still gets faster.
+func warmUp(watcher *probe.Watcher, least time.Duration) error {
+	const step, gain = 2 * time.Second, 1.1
+	var best float64
+	last, err := watcher.Read(probe.Unlimited)
+	for spent := step; err == nil; spent += step {
+		time.Sleep(step)
+		var now probe.Reading
+		now, err = watcher.Read(probe.Unlimited)
+		rate := now.RateSince(last)
+		if spent >= least && rate <= best*gain {
+			break
+		}
+		best, last = max(best, rate), now
+	}
+	return err
+}
+
+type medians struct{ throughput, latency, memoryMB float64 }
+
+// sample lets the topology settle at a rate, and then takes the medians over some windows.
+func (d *driver) sample(watcher *probe.Watcher, name string, rate int64, settle, window time.Duration) (medians, error) {
+	if _, err := watcher.Read(rate); err != nil {
+		return medians{}, err
+	}
+	time.Sleep(settle)
+	var throughputs, latencies, memories []float64
+	last, err := watcher.Read(rate)
+	for i := 0; err == nil && i < harness.Rounds; i++ {
+		time.Sleep(window)
+		var now probe.Reading
+		now, err = watcher.Read(rate)
+		throughputs = append(throughputs, now.RateSince(last))
+		latency := window // at least, if no timed tuple was acked in it
+		if len(now.Latencies) > 0 {
+			latency = harness.Percentile(now.Latencies, 99)
+		}
+		latencies, memories = append(latencies, latency.Seconds()*1000), append(memories, d.memoryMB(name))
+		last = now
+	}
+	if err != nil {
+		return medians{}, err
+	}
+	return medians{harness.Percentile(throughputs, 50), harness.Percentile(latencies, 50), harness.Percentile(memories, 50)}, nil
+}
+
+func (d *driver) memoryMB(name string) float64 {
+	var bytes int64
+	for _, worker := range d.cluster.Workers(name) {
+		for _, pid := range append(worker.Children, worker.JVM, worker.LogWriter) {
+			bytes += storm.Resident(pid)
+		}
+	}
+	return float64(bytes) / 1e6
+}
+
+// check stops the spout, and compares what the sinks have counted with what it has emitted.
+func check(ctx context.Context, watcher *probe.Watcher, load string) error {
+	var last probe.Reading
+	err := await(ctx, watcher, 0, 100*time.Millisecond, func(r probe.Reading) bool {
+		quiet := r.Emitted == last.Emitted && last.Acked+last.Failed == r.Emitted
+		last = r
+		return quiet
+	})
+	want := (last.Emitted + 1) / 2
+	if load == "wordcount" {
+		want = last.Emitted * workload.WordsPerSentence
+	}
+	return errors.Join(err, harness.Expect("failed tuples", last.Failed, 0), harness.Expect("counted tuples", last.Counted, want))
+}
+
+func (d *driver) kill(ctx context.Context, name string) error {
+	err := execute(exec.CommandContext(ctx, d.program, "storm", "kill", name, "--wait", "0s"))
+	for err == nil && len(d.cluster.Workers(name)) > 0 {
+		time.Sleep(100 * time.Millisecond)
+		err = ctx.Err()
+	}
+	return err
+}
