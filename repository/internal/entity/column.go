@@ -167,10 +167,10 @@ func appendTime(text []byte, t time.Time, date bool) []byte {
 // Target returns where a query's result for the column goes.
 func (c *Column) Target(entity reflect.Value) any {
 	field := entity.FieldByIndex(c.index).Addr()
-	switch {
-	case c.kind == kindJSON:
+	switch c.kind {
+	case kindJSON:
 		return jsonTarget{field.Interface()}
-	case c.kind == kindBytes || c.kind == kindRawJSON:
+	case kindBytes, kindRawJSON:
 		return bytesTarget{field.Elem()}
 	}
 	return field.Interface()

@@ -8,11 +8,11 @@ CREATE TABLE upspout_queue_consumers (
     expires_at timestamptz NOT NULL
 );
 
--- Half of each page stays free and no index holds "consumer", so that a lease changes no index.
+-- Half of each page stays free and no index holds "consumer", so that leasing an item seldom changes an index.
 CREATE TABLE upspout_queue (
     id           bigint GENERATED ALWAYS AS IDENTITY,
     consumer     bigint,
-    key_consumer bigint, -- the consumer again, for an item with a key
+    key_consumer bigint, -- the consumer again, on each key's last item in a lease
     leased_at    timestamptz,
     deliveries   integer NOT NULL DEFAULT 0,
     queue        text COLLATE "C" NOT NULL,
@@ -45,6 +45,7 @@ DECLARE
     keys text[] COLLATE "C";
     keyed boolean;
     blocked text[];
+    lasts bigint[];
 BEGIN
     UPDATE upspout_queue_consumers c SET round = this_round, expires_at = clock_timestamp() + lease
     WHERE c.id = me AND c.round < this_round RETURNING c.queue INTO name;
@@ -82,16 +83,17 @@ BEGIN
                 ORDER BY q.key, q.id LIMIT 1) AS id
             FROM (SELECT DISTINCT unnest(keys) AS key) k WHERE k.key IS NOT NULL
         ), found AS (
-            SELECT c.place, c.key, (c.id > gaps.id) IS TRUE AS waits
+            SELECT c.*, (c.id > gaps.id) IS TRUE AS waits
             FROM unnest(places, ids, keys) c(place, id, key) LEFT JOIN gaps ON gaps.key = c.key
         )
-        SELECT array_agg(f.place) FILTER (WHERE NOT f.waits), array_agg(DISTINCT f.key) FILTER (WHERE f.waits)
-        INTO places, blocked FROM found f;
+        SELECT array_agg(f.place) FILTER (WHERE NOT f.waits), array_agg(DISTINCT f.key) FILTER (WHERE f.waits),
+            ARRAY(SELECT max(l.id) FROM found l WHERE l.key IS NOT NULL AND NOT l.waits GROUP BY l.key)
+        INTO places, blocked, lasts FROM found f;
         RETURN QUERY SELECT 0::bigint, unnest(blocked), '', 0;
     END IF;
 
     RETURN QUERY UPDATE upspout_queue q
-    SET consumer = me, key_consumer = CASE WHEN q.key IS NOT NULL THEN me END,
+    SET consumer = me, key_consumer = CASE WHEN q.id IN (SELECT unnest(lasts)) THEN me END,
         leased_at = statement_timestamp(), deliveries = q.deliveries + 1
     WHERE q.ctid = ANY (places)
     RETURNING q.id, coalesce(q.key, '') COLLATE "default", q.payload, q.deliveries;
