@@ -107,6 +107,20 @@ func TestCloseGivesBackAllThatFollowsAKeysFirstUnfinishedItem(t *testing.T) {
 	})
 }
 
+func TestCloseDuringAnOutageFailsOnlyIfItemsAreHeld(t *testing.T) {
+	t.Parallel()
+	server := postgres.Start(t)
+	b := open(t, repository.Config{URL: server.URL()})
+	b.add("a", "b")
+	idle, busy := b.consumer(queue.Options{MaxLeased: 1}), b.consumer(queue.Options{})
+	receipts := idle.expect("a")
+	busy.expect("b")
+	idle.finish(receipts...)
+	require.NoError(t, server.Stop())
+	require.NoError(t, idle.Close(t.Context()))
+	require.Error(t, busy.Close(t.Context()))
+}
+
 func TestLeasesAreRenewedEvenWhileThePoolIsTaken(t *testing.T) {
 	t.Parallel()
 	config := repository.Config{URL: postgres.URL(t), PoolSize: 1}

@@ -245,8 +245,12 @@ func (l *leaser) close(ctx context.Context) error {
 	if id == 0 {
 		return nil
 	}
-	if err := execute(ctx, l.db.Conn(ctx), "DELETE FROM upspout_queue_consumers WHERE id = $1", id); err != nil {
-		return err
+	err := execute(ctx, l.db.Conn(ctx), "DELETE FROM upspout_queue_consumers WHERE id = $1", id)
+	if err == nil {
+		err = l.db.Signal(ctx, topic(l.queue))
 	}
-	return l.db.Signal(ctx, topic(l.queue))
+	if l.ledger.isEmpty() { // with nothing to give back, an outage does not spoil a clean stop
+		return nil
+	}
+	return err
 }
