@@ -76,7 +76,8 @@ func (s *selection[A, B]) send(items []A, tags []uint32, from *origin) {
 // guarded runs a loop that calls the user's code for each item from *at on, and notes in *at where it is. An item on
 // which that code panics becomes a dead letter of the sender, and the loop goes on after it. It returns their indexes.
 func guarded[T any](l *link, items []T, tags []uint32, from *origin, loop func(at *int)) (failed []int) {
-	for at := 0; at < len(items); at++ {
+	at := 0
+	for at < len(items) {
 		err := call(func() error { loop(&at); return nil })
 		if err == nil {
 			break
@@ -85,6 +86,7 @@ func guarded[T any](l *link, items []T, tags []uint32, from *origin, loop func(a
 		dump := payloadOf(items[at])
 		dump.replayable = false
 		l.task.bury(dump, from.pin(tags[at]), fmt.Errorf("routing to %s: %w", l.to.Component.Label, err), 1)
+		at++
 	}
 	return failed
 }
