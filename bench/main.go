@@ -19,6 +19,7 @@ import (
 	"github.com/upspout/upspout/bench/database"
 	"github.com/upspout/upspout/bench/engine"
 	"github.com/upspout/upspout/bench/harness"
+	"github.com/upspout/upspout/bench/peers"
 	"github.com/upspout/upspout/bench/rules"
 	"github.com/upspout/upspout/bench/sources"
 	"github.com/upspout/upspout/bench/storm"
@@ -33,6 +34,7 @@ var suites = []harness.Suite{
 	sources.Suite,
 	storm.Suite,
 	engine.Shapes,
+	peers.Suite,
 }
 
 func main() {
