@@ -21,6 +21,7 @@ import (
 	"github.com/upspout/upspout/bench/harness"
 	"github.com/upspout/upspout/bench/peers"
 	"github.com/upspout/upspout/bench/rules"
+	"github.com/upspout/upspout/bench/soak"
 	"github.com/upspout/upspout/bench/sources"
 	"github.com/upspout/upspout/bench/storm"
 )
@@ -35,6 +36,7 @@ var suites = []harness.Suite{
 	storm.Suite,
 	engine.Shapes,
 	peers.Suite,
+	soak.Suite,
 }
 
 func main() {
