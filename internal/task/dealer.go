@@ -73,6 +73,8 @@ func (d *dealer[T]) makeRoom(target int32, total int, from *origin) *batch[T] {
 		h.batch = d.typ.get(from)
 		d.touched = append(d.touched, target)
 	}
-	h.batch.setLength(max(2*h.n, total/len(d.hands)+1))
+	// Half of all shares are above the mean. Without slack for that, every recycled batch would end up doubled.
+	share := total / len(d.hands)
+	h.batch.setLength(min(max(2*h.n, share+share/4+1), total))
 	return h.batch
 }
