@@ -60,35 +60,37 @@ func Run(tb testing.TB, trial Trial) {
 	for round := range Rounds {
 		trial.Feed(round)
 		working := func() bool { return trial.Working(round) }
-		child := start(tb, trial.Args)
+		child := Start(tb, trial.Args)
 		switch {
 		case round%5 == 1: // most likely while it boots
 		case round == Rounds/2:
-			child.await(tb, func() bool { return trial.Working(round - 1) })
+			child.Await(tb, func() bool { return trial.Working(round - 1) })
 			require.NoError(tb, trial.Restart())
-			child.await(tb, working)
+			child.Await(tb, working)
 		default:
-			child.await(tb, working)
+			child.Await(tb, working)
 		}
 		time.Sleep(time.Duration(random.Int64N(int64(trial.Within))))
-		child.kill()
+		child.Kill()
 	}
-	child := start(tb, trial.Args)
-	child.await(tb, trial.Done)
-	child.kill()
+	child := Start(tb, trial.Args)
+	child.Await(tb, trial.Done)
+	child.Kill()
 }
 
-type process struct {
+// Process is a running program of [Main]. It is killed when the test ends.
+type Process struct {
 	cmd    *exec.Cmd
 	output bytes.Buffer
 	ended  chan struct{}
 }
 
-func start(tb testing.TB, args []string) *process {
+// Start starts the program, for a test that chooses its own faults.
+func Start(tb testing.TB, args []string) *Process {
 	tb.Helper()
 	self, err := os.Executable()
 	require.NoError(tb, err)
-	p := &process{cmd: exec.Command(self, args...), ended: make(chan struct{})}
+	p := &Process{cmd: exec.Command(self, args...), ended: make(chan struct{})}
 	p.cmd.Env = append(os.Environ(), childVariable+"=1", "GORACE=halt_on_error=1")
 	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output
 	_, err = p.cmd.StdinPipe() // stays open until the process has ended
@@ -98,11 +100,12 @@ func start(tb testing.TB, args []string) *process {
 		defer close(p.ended)
 		_ = p.cmd.Wait() // a killed process is an error
 	}()
-	tb.Cleanup(p.kill)
+	tb.Cleanup(p.Kill)
 	return p
 }
 
-func (p *process) await(tb testing.TB, condition func() bool) {
+// Await waits for a condition, and fails the test if the program ends first.
+func (p *Process) Await(tb testing.TB, condition func() bool) {
 	tb.Helper()
 	for deadline := time.Now().Add(patience); !condition(); {
 		select {
@@ -111,13 +114,17 @@ func (p *process) await(tb testing.TB, condition func() bool) {
 		case <-time.After(5 * time.Millisecond):
 		}
 		if time.Now().After(deadline) {
-			p.kill()
+			p.Kill()
 			tb.Fatalf("the program made no progress in %v:\n%s", patience, &p.output)
 		}
 	}
 }
 
-func (p *process) kill() {
+// OS returns the process, to signal it.
+func (p *Process) OS() *os.Process { return p.cmd.Process }
+
+// Kill ends the process with SIGKILL, and waits for that.
+func (p *Process) Kill() {
 	_ = p.cmd.Process.Kill() // it may have ended already
 	<-p.ended
 }

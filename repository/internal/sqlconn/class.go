@@ -39,6 +39,7 @@ func classState(cause *pq.Error) error {
 	switch cause.Code {
 	case "42501", "42703", "42P01", "3F000", // a missing right, column, table or schema
 		"42P10", "42804", // a missing unique index, a column of another type
+		"25P03", // a transaction that was silent for too long
 		"25006": // a standby, during a failover
 		return fault.Transient(err)
 	case "54000": // a value too large for its row or index
