@@ -17,7 +17,7 @@ import (
 const (
 	// maxAhead is how many of a run's slices may be in the queue before its driver waits.
 	maxAhead = 20_000
-	// A driver that waits for slices asks after an eighth of the time that it has waited, within these bounds.
+	// A driver that waits for slices asks about them at intervals within these bounds.
 	minAsk, maxAsk = 2 * time.Millisecond, 250 * time.Millisecond
 )
 
@@ -128,7 +128,7 @@ func conclude(ctx context.Context, c *claim) error {
 			return err
 		}
 	}
-	t, err := await(ctx, c, func(t tally) bool { return t.Done+t.Failed >= c.Slices })
+	t, err := await(ctx, c, func(t tally) int64 { return c.Slices - t.Done - t.Failed })
 	if err != nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func conclude(ctx context.Context, c *claim) error {
 				return err
 			}
 		}
-		if t, err = await(ctx, c, func(t tally) bool { return t.Reduced > 0 }); err != nil {
+		if t, err = await(ctx, c, func(t tally) int64 { return 1 - t.Reduced }); err != nil {
 			return err
 		}
 		if c.Error = t.Error; t.Reduced == 0 {
@@ -164,22 +164,28 @@ func verdict(t tally, slices int64) string {
 
 // awaitRoom keeps the queue short, and a slicer from running far ahead of the executors.
 func awaitRoom(ctx context.Context, c *claim) error {
-	if c.Queued < maxAhead {
+	if c.Queued <= maxAhead {
 		return nil
 	}
-	_, err := await(ctx, c, func(t tally) bool { return c.Queued-t.Done-t.Failed < maxAhead })
+	_, err := await(ctx, c, func(t tally) int64 { return c.Queued - t.Done - t.Failed - maxAhead })
 	return err
 }
 
-// await returns once the tally is enough, or can't grow because the queue is empty. It asks rather than being told,
-// since on Postgres transactions that signal commit one at a time.
-func await(ctx context.Context, c *claim, enough func(tally) bool) (tally, error) {
-	for start, empty := time.Now(), false; ; {
+// await returns once no slices are left to wait for, or the queue is empty. It asks rather than being told, since on
+// Postgres transactions that signal commit one at a time. It asks ever less often, but more as the end comes in sight.
+func await(ctx context.Context, c *claim, leftOf func(tally) int64) (tally, error) {
+	wait, before, empty := minAsk, int64(0), false
+	for {
 		t, err := c.tally(ctx)
-		if err != nil || empty || enough(t) {
+		left := leftOf(t)
+		if err != nil || empty || left <= 0 {
 			return t, err
 		}
-		wait := min(max(time.Since(start)/8, minAsk), maxAsk)
+		growth := 1.25
+		if left < before {
+			growth = min(growth, float64(left)/float64(before-left)/2) // half of what the rest should take
+		}
+		wait, before = min(max(time.Duration(float64(wait)*growth), minAsk), maxAsk), left
 		if !sleep(ctx, wait, nil) {
 			return t, ctx.Err()
 		}
