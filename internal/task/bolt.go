@@ -100,8 +100,8 @@ func (b *bolt[In, Out, E]) executeAll(in *batch[In]) bool {
 		b.in = in
 		b.out.flush(in.origin)
 		err := b.loop(next, len(in.items))
-		if (err == nil || b.at > next) && t.counts.held.Load() == 0 {
-			t.endStreak()
+		if err == nil || b.at > next {
+			t.endStreak(processing)
 		}
 		if err != nil && !b.rescue(err) {
 			return false
@@ -154,11 +154,12 @@ func (b *bolt[In, Out, E]) rescue(err error) bool {
 		}
 		return err
 	})
-	switch {
-	case result == gaveUp:
-		t.giveUp(payloadOf(in.items[at]), in.origin.pin(in.tags[at]), err, b.tries)
-	case result == succeeded && t.counts.held.Load() == 0:
-		t.endStreak()
+	switch result {
+	case gaveUp:
+		t.giveUp(processing, payloadOf(in.items[at]), in.origin.pin(in.tags[at]), err, b.tries)
+	case succeeded:
+		t.endStreak(processing)
+	case aborted:
 	}
 	b.tries, t.attempt = attempts{}, 1
 	return result != aborted
@@ -193,7 +194,7 @@ func (b *bolt[In, Out, E]) tick(now time.Time) {
 	}
 	result, tries, err := b.unprompted(func(ctx context.Context) error { return ticker.Tick(ctx, now, b.emitter) })
 	if result == gaveUp {
-		b.task.giveUp(payload{text: "tick at " + now.UTC().Format(time.RFC3339Nano)}, nil, err, tries)
+		b.task.giveUp(processing, payload{text: "tick at " + now.UTC().Format(time.RFC3339Nano)}, nil, err, tries)
 	}
 }
 

@@ -99,7 +99,7 @@ func (h *hold[In]) anchor() *pin { return h.pin }
 
 func (h *hold[In]) Done() {
 	if !h.settled.Swap(true) {
-		h.owner.task.endStreak()
+		h.owner.task.endStreak(holding)
 		h.owner.task.recovered(holding)
 		h.close()
 	}
@@ -138,9 +138,9 @@ func (h *hold[In]) Fail(err error) {
 // failed together overlap.
 func (h *hold[In]) retry(err error, failedAt time.Duration) {
 	t := h.owner.task
-	patience := t.tripped() && !fault.IsRejected(err)
+	patience := t.tripped(holding) && !fault.IsRejected(err)
 	if !h.tries.again(t, err, patience) {
-		t.giveUp(payloadOf(h.input), h.pin.retain(), err, h.tries)
+		t.giveUp(holding, payloadOf(h.input), h.pin.retain(), err, h.tries)
 		return
 	}
 	t.failed(holding, err, patience)

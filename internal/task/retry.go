@@ -82,7 +82,7 @@ func (t *Task) retry(ctx context.Context, what activity, tries *attempts, err er
 		if ctx.Err() != nil {
 			return aborted, err
 		}
-		patience := what == processing && t.tripped()
+		patience := t.tripped(what)
 		if !tries.again(t, err, patience) || what == opening && !fault.IsTransient(err) {
 			return gaveUp, err
 		}
@@ -104,18 +104,20 @@ func (t *Task) persist(what activity, f func() error) (outcome, error) {
 }
 
 // tripped reports whether so many tuples in a row have failed that the fault can't be in the data.
-func (t *Task) tripped() bool { return t.streak.Load() >= int64(t.settings().Streak) }
+func (t *Task) tripped(what activity) bool {
+	return t.streaks[what].Load() >= int64(t.settings().Streak)
+}
 
-func (t *Task) endStreak() {
-	if t.streak.Load() != 0 {
-		t.streak.Store(0)
+func (t *Task) endStreak(what activity) {
+	if t.streaks[what].Load() != 0 {
+		t.streaks[what].Store(0)
 	}
 }
 
 // giveUp makes a dead letter of an input.
-func (t *Task) giveUp(input payload, p *pin, err error, tries attempts) {
+func (t *Task) giveUp(what activity, input payload, p *pin, err error, tries attempts) {
 	if !fault.IsRejected(err) {
-		t.streak.Add(1)
+		t.streaks[what].Add(1)
 	}
 	t.bury(input, p, err, tries.failed)
 }

@@ -133,14 +133,14 @@ func (s *sink[In]) write(from, to int) bool {
 		case result == aborted:
 			return false
 		case result == gaveUp && alone:
-			t.giveUp(payloadOf(s.pending[from]), s.pin(from), err, tries)
+			t.giveUp(processing, payloadOf(s.pending[from]), s.pin(from), err, tries)
 			return true
 		case result == gaveUp:
 			middle := (from + to) / 2
 			return s.write(from, middle) && s.write(middle, to)
 		}
 	}
-	t.endStreak()
+	t.endStreak(processing)
 	return true
 }
 

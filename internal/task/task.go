@@ -26,8 +26,10 @@ type Task struct {
 	facade   any
 	opened   any // the component, once its Open or Prepare has succeeded
 
-	attempt int          // of the call in progress, from 1
-	streak  atomic.Int64 // dead letters in a row that were not rejections
+	attempt int // of the call in progress, from 1
+	// Dead letters in a row that were not rejections. Held inputs have a streak of their own, which the success of the
+	// call that holds them doesn't end.
+	streaks [activities]atomic.Int64
 	letters pump[unstored]
 
 	counts       counts

@@ -41,7 +41,7 @@ func (t *Task) failed(what activity, err error, patience bool) {
 		return
 	}
 	if patience && !fault.IsTransient(err) {
-		err = fault.Transient(fmt.Errorf("%d tuples in a row became dead letters, so the fault is not in the data: %w", t.streak.Load(), err))
+		err = fault.Transient(fmt.Errorf("%d tuples in a row became dead letters, so the fault is not in the data: %w", t.streaks[what].Load(), err))
 	}
 	text := t.note("retrying "+what.String(), err)
 	if !fault.IsTransient(err) {

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -177,4 +179,45 @@ func TestAFailedFlushFailsTheRun(t *testing.T) {
 	topology.AddBolt[badFlush](topo, "bolt", func() badFlush { return badFlush{holdAll} }).From(numbers)
 	require.EqualError(t, local.Run(t.Context(), topo, quiet), `flushing bolt "bolt" task 0: disk on fire`)
 	require.Empty(t, acks.get())
+}
+
+func TestScatteredFailuresOfABoltThatHoldsAreNoStreak(t *testing.T) {
+	t.Parallel()
+	store := new(topologytest.MemoryStore)
+	topo := topology.New("scattered")
+	numbers, _ := addCounter(topo, 600, true)
+	topology.AddBoltFunc(topo, "holder", func(ctx context.Context, n int, out *emitter) error {
+		if n%2 == 1 {
+			return errors.New("odd")
+		}
+		return holdAll(ctx, n, out)
+	}).From(numbers)
+
+	stop := background(t, topo, storing(store), local.Config(map[string]string{"engine.backoff": "0s", "engine.drain-timeout": "1ms"}))
+	require.Eventually(t, func() bool { return len(store.Letters()) == 300 }, time.Minute, time.Millisecond)
+	require.Error(t, stop())
+}
+
+func TestHeldInputsThatAllFailEndInAStreak(t *testing.T) {
+	t.Parallel()
+	store := new(topologytest.MemoryStore)
+	topo := topology.New("failing")
+	numbers, acks := addCounter(topo, 300, false)
+	var mended atomic.Bool
+	topology.AddBoltFunc(topo, "holder", func(_ context.Context, _ int, out *emitter) error {
+		if !mended.Load() {
+			out.Hold().Fail(errors.New("broken"))
+		}
+		return nil
+	}).From(numbers)
+
+	cluster, err := local.NewCluster(storing(store), quiet)
+	require.NoError(t, err)
+	require.NoError(t, cluster.Submit(t.Context(), topo))
+	require.Eventually(t, func() bool { return cluster.Health() != nil }, time.Minute, time.Millisecond)
+	mended.Store(true)
+	require.NoError(t, cluster.Wait(t.Context(), "failing"))
+	require.NoError(t, cluster.Close())
+	require.Len(t, store.Letters(), 100)
+	require.Len(t, acks.get(), 300)
 }
