@@ -168,14 +168,11 @@ func tidy(text string) string {
 	return text
 }
 
-const (
-	noBreakSpace = '\u00A0'
-	firstMark    = '\u0300'
-)
+const noBreakSpace = '\u00A0'
 
 // isMark reports whether r is a combining mark, or a Korean letter that combines into syllables.
 func isMark(r rune) bool {
-	return r >= firstMark && (unicode.Is(unicode.Mn, r) || 0x1160 <= r && r <= 0x11FF)
+	return r >= 0x300 && (unicode.Is(unicode.Mn, r) || 0x1160 <= r && r <= 0x11FF)
 }
 
 // quote shows a value in a message, cut to a readable length.

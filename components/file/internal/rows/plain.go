@@ -21,8 +21,8 @@ func (t *table) readPlain() bool {
 	if t.firstWidth == 0 || t.overlong {
 		return false
 	}
-	rest := t.buf[t.next-t.base:]
-	size, quotes, ascii := findCells(rest, t.splitter.separator, t.splitter.quotes, t.bounds)
+	t.skipLF()
+	size, quotes, ascii := findCells(t.buf[t.next-t.base:], t.splitter.separator, t.splitter.quotes, t.bounds)
 	if size <= 0 || size > t.opts.Limit {
 		return false
 	}
@@ -35,9 +35,6 @@ func (t *table) readPlain() bool {
 	}
 	t.end = t.next + int64(size)
 	t.next = t.end + 1
-	if rest[size] == '\r' && size+1 < len(rest) && rest[size+1] == '\n' {
-		t.next++
-	}
 	t.line++
 	t.finish()
 	return true
@@ -81,7 +78,7 @@ func zeroBytes(word uint64) uint64 { return ^((word&lows + lows) | word) & highs
 // isPlainText reports whether line is valid, and has neither a byte-order mark nor anything to tidy.
 func isPlainText(line string) bool {
 	for _, r := range line {
-		if r == noBreakSpace || r >= firstMark && (r == utf8.RuneError || r == '\uFEFF' || isMark(r)) {
+		if r >= noBreakSpace && (r == noBreakSpace || r == utf8.RuneError || r == '\uFEFF' || isMark(r)) {
 			return false
 		}
 	}

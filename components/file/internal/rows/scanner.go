@@ -81,9 +81,7 @@ func (s *scanner) more() ([]byte, error) { return s.scan(false) }
 
 func (s *scanner) scan(first bool) ([]byte, error) {
 	for {
-		if i := s.next - s.base; i > 0 && i < int64(len(s.buf)) && s.buf[i] == '\n' && s.buf[i-1] == '\r' {
-			s.next++
-		}
+		s.skipLF()
 		if first {
 			s.start = s.next
 		}
@@ -100,6 +98,13 @@ func (s *scanner) scan(first bool) ([]byte, error) {
 			return nil, s.err
 		}
 		s.fill()
+	}
+}
+
+// skipLF passes the second half of a CRLF, which may have arrived after its line was taken.
+func (s *scanner) skipLF() {
+	if i := s.next - s.base; i > 0 && i < int64(len(s.buf)) && s.buf[i] == '\n' && s.buf[i-1] == '\r' {
+		s.next++
 	}
 }
 

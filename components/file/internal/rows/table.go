@@ -99,7 +99,9 @@ func (t *table) checkCells(cells []string) error {
 	}
 	if !t.opts.Verbatim {
 		for i, cell := range cells {
-			cells[i] = tidy(cell)
+			if !isPlainText(cell) {
+				cells[i] = tidy(cell)
+			}
 		}
 	}
 	return nil
