@@ -15,7 +15,6 @@ import (
 	"github.com/upspout/upspout/internal/task"
 	"github.com/upspout/upspout/ops"
 	"github.com/upspout/upspout/topology"
-	"github.com/upspout/upspout/topology/storm/internal/bridge"
 	"github.com/upspout/upspout/topology/storm/internal/nimbus"
 )
 
@@ -51,7 +50,7 @@ func newPlan(spec di.Spec, all, chosen []*topology.Topology, flags submitFlags) 
 	})
 
 	p.binary, err = inspect(flags.binary, cluster.Arch)
-	faults := []error{err, bridge.Check(typed(cluster.Set))}
+	faults := []error{err, checkSettings(cluster.Set)}
 	for _, name := range slices.Sorted(maps.Keys(cluster.Components)) {
 		if !slices.ContainsFunc(graphs, func(g *task.Graph) bool { return g.Node(name) != nil }) {
 			faults = append(faults, fmt.Errorf("storm.components.%s: no component has that name", name))
@@ -59,7 +58,7 @@ func newPlan(spec di.Spec, all, chosen []*topology.Topology, flags submitFlags) 
 	}
 	for _, g := range graphsOf(chosen) {
 		t, refused := cluster.stormTopology(g)
-		faults = append(append(faults, refused...), checkStorage(spec, g))
+		faults = append(append(faults, refused...), checkStorage(spec, g, checkInputs, checkRules))
 		for _, node := range g.Nodes {
 			faults = append(faults, node.CheckCodec())
 		}
@@ -98,7 +97,7 @@ func (p *plan) print(out io.Writer) {
 		case strings.HasPrefix(key.Name, "storm."):
 			continue
 		case strings.Contains(key.Value, "*****"):
-			note = "; the secret is stored with the topology's jar: write ${env:NAME} or ${file:PATH} to have workers read it"
+			note = "; stored as written in the topology's jar: only a ${env:NAME} or ${file:PATH} keeps a secret out of it"
 		case strings.Contains(key.Value, "${"):
 			note = "; read on each worker"
 		}

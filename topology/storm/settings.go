@@ -3,8 +3,10 @@ package storm
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/upspout/upspout/internal/task"
@@ -36,6 +38,17 @@ func typed(texts map[string]string) map[string]any {
 		settings[key] = value
 	}
 	return settings
+}
+
+// checkSettings refuses what would break delivery, and the pieces of a value that was split at its commas.
+func checkSettings(texts map[string]string) error {
+	faults := []error{bridge.Check(typed(texts))}
+	for _, key := range slices.Sorted(maps.Keys(texts)) {
+		if !strings.Contains(key, ".") {
+			faults = append(faults, fmt.Errorf("%q is no setting of Storm's: write a value that holds commas as --storm.set.KEY=VALUE", key))
+		}
+	}
+	return errors.Join(faults...)
 }
 
 // topologySettings returns our defaults for Storm's settings, overlaid with the operator's.
@@ -75,7 +88,7 @@ func (c clusterConfig) stormTopology(g *task.Graph) (nimbus.Topology, []error) {
 			component.Inputs[nimbus.StreamID(input)] = nimbus.Direct()
 		}
 		maps.Copy(component.Conf, typed(c.Components[node.Name]))
-		if err := bridge.Check(component.Conf); err != nil {
+		if err := checkSettings(c.Components[node.Name]); err != nil {
 			faults = append(faults, fmt.Errorf("storm.components.%s: %w", node.Name, err))
 		}
 		if node.Kind == task.KindSpout {

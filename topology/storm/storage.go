@@ -11,15 +11,47 @@ import (
 	"github.com/upspout/upspout/internal/task"
 )
 
-// checkStorage refuses a graph that would keep anything on a worker's own disk, which Storm wipes when the worker ends.
-// It goes by the names of types and keys, since the repositories and the rules lie above the engines.
-func checkStorage(spec di.Spec, g *task.Graph) error {
+// A worker's working directory starts empty, and Storm wipes it when the worker ends. These checks refuse what would be
+// lost there, or looked for in vain. They go by the names of types and keys, whose packages lie above the engines.
+
+// checkStorage refuses a graph that would keep anything in a worker's directory, and applies any further checks.
+func checkStorage(spec di.Spec, g *task.Graph, further ...func(di.Description) error) error {
 	spec.Partial = true
 	wired, err := di.Describe(task.Spec(spec, g))
 	if err != nil {
 		return task.WithFaults(err, g)
 	}
-	return errors.Join(checkDatabase(wired), checkRules(wired))
+	faults := []error{checkDatabase(wired), checkPaths(wired, "file.SinkConfig", "would be lost with it")}
+	for _, check := range further {
+		faults = append(faults, check(wired))
+	}
+	return errors.Join(faults...)
+}
+
+func checkInputs(wired di.Description) error {
+	return checkPaths(wired, "file.SpoutConfig", "a submit packs no input")
+}
+
+// checkPaths refuses the relative paths of the components whose configuration has that type.
+func checkPaths(wired di.Description, configType, consequence string) error {
+	var faults []error
+	for _, n := range wired.Wiring {
+		var prefix string
+		if _, err := fmt.Sscanf(n.Label, "configuration %q", &prefix); err != nil || !slices.Contains(n.Provides, configType) {
+			continue
+		}
+		path, _ := valueOf(wired.Keys, prefix+".path")
+		if toLog := path == "-" && configType == "file.SinkConfig"; path != "" && !toLog && !isAbsolute(path) {
+			faults = append(faults, fmt.Errorf("%s.path is %q, which is within each worker's own directory, and %s: "+
+				"give an absolute path that every worker's machine has", prefix, path, consequence))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// isAbsolute judges a path on a worker, which is Linux whatever this machine is. A reference may stand for anything.
+func isAbsolute(path string) bool {
+	return strings.HasPrefix(path, "/") || strings.HasPrefix(path, "${")
 }
 
 // valueOf returns a key's value as it is shown, and whether the program has that key.
@@ -33,7 +65,7 @@ func valueOf(keys []config.Key, name string) (string, bool) {
 func checkRules(wired di.Description) error {
 	file, hasRules := valueOf(wired.Keys, "rules.file")
 	servers, _ := valueOf(wired.Keys, "zookeeper.servers")
-	if !hasRules || servers != "" || strings.HasPrefix(file, "/") || strings.HasPrefix(file, "${") {
+	if !hasRules || servers != "" || isAbsolute(file) {
 		return nil
 	}
 	return errors.New("each worker would look for the rules in its own working directory, and find none: " +

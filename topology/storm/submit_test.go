@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
 
+	"github.com/upspout/upspout/components/file"
 	"github.com/upspout/upspout/di"
 	stormenv "github.com/upspout/upspout/internal/testenv/storm"
 	"github.com/upspout/upspout/ops"
@@ -63,11 +64,18 @@ func idle[T any](modules ...*di.Module) program {
 	}
 }
 
+func copyFile(name string) *topology.Topology {
+	t := topology.New(name)
+	file.AddSink[repository.User](t, "output").From(topology.Shuffle(file.AddSpout[repository.User](t, "input")))
+	return t
+}
+
 func submitPrograms() map[string]program {
 	users := di.NewModule("user service", di.Import(repository.UserModule),
 		di.Service("users", func(users repository.UserRepository) repository.UserRepository { return users }, di.As[any]()))
 	return map[string]program{
 		"greeter":     greeter,
+		"files":       copyFile,
 		"channel":     idle[struct{ Reply chan int }](),
 		"unexported":  idle[struct{ Inner struct{ hidden int } }](),
 		"lettersInDB": idle[int](deadletters.Module),
@@ -92,6 +100,9 @@ func TestSubmitRefusesBeforeItConnects(t *testing.T) {
 		"no timeouts":               {"greeter", "storm.set.topology.enable.message.timeouts", "false", nil, "timeouts=false is refused"},
 		"Storm's batches":           {"greeter", "storm.set.topology.producer.batch.size", "100", nil, "batch.size=100 is refused"},
 		"one component's limit":     {"greeter", "storm.components.numbers.topology.max.spout.pending", "5", nil, "storm.components.numbers: topology.max.spout.pending=5 is refused"},
+		"a value split at a comma":  {"greeter", "storm.set", "topology.worker.childopts=-agentlib:jdwp=server=y,suspend=n", nil, `"suspend" is no setting`},
+		"a relative input":          {"files", "input.path", "users.csv", nil, "a submit packs no input"},
+		"a relative output":         {"files", "output.path", "out.csv", nil, "would be lost with it"},
 		"an unknown component":      {"greeter", "storm.components.nobody.topology.debug", "true", nil, "storm.components.nobody: no component"},
 		"a misspelt key":            {"greeter", "greeting.txet", "hello", nil, "did you mean greeting.text"},
 		"another processor":         {"greeter", "storm.arch", "s390x", nil, "the workers are linux/s390x"},
@@ -102,12 +113,15 @@ func TestSubmitRefusesBeforeItConnects(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			settings := map[string]string{"storm.nimbus": "127.0.0.1:1"}
+			settings := map[string]string{}
+			if c.program == "files" {
+				settings = map[string]string{"input.path": "/in.csv", "output.path": "/out.csv", "database.url": "${env:ONLY_THERE}"}
+			}
 			if c.key != "" {
 				settings[c.key] = c.value
 			}
 
-			_, err := command(c.program, settings, append([]string{"submit"}, c.flags...)...)
+			_, err := command(c.program, settings, append([]string{"submit", "--dry-run"}, c.flags...)...)
 
 			require.ErrorContains(t, err, c.want)
 			assert.True(t, errors.As(err, new(ops.UsageError)) || errors.As(err, new(*di.Faults)), "it is not a refusal: %v", err)
@@ -133,7 +147,7 @@ func TestSubmitDialsNoDatabaseAndShowsNoPassword(t *testing.T) {
 	visible, err := j.Nimbus.Conf(t.Context(), j.Info().ID)
 	require.NoError(t, err)
 	assert.NotContains(t, fmt.Sprint(visible)+out, "correct-horse")
-	assert.Contains(t, out, `packing database.url = "*****" (program; the secret is stored with the topology's jar`)
+	assert.Contains(t, out, `packing database.url = "*****" (program; stored as written in the topology's jar`)
 }
 
 func TestATopologyIsSubmittedOverTLSControlledReplacedAndKilled(t *testing.T) {
