@@ -75,6 +75,6 @@ func (d *dealer[T]) makeRoom(target int32, total int, from *origin) *batch[T] {
 	}
 	// Half of all shares are above the mean. Without slack for that, every recycled batch would end up doubled.
 	share := total / len(d.hands)
-	h.batch.setLength(min(max(2*h.n, share+share/4+1), total))
+	h.batch.setLength(max(2*h.n, share+share/4+1))
 	return h.batch
 }
