@@ -62,3 +62,23 @@ func TestAValueThatDoesNotFitIsAnErrorAndNeverZero(t *testing.T) {
 	_, err = s.encode(new(math.NaN()))
 	assert.ErrorContains(t, err, "NaN")
 }
+
+func TestOnSeveralWorkersWhatStormCannotSerializeMustBeRegistered(t *testing.T) {
+	t.Parallel()
+	type order struct {
+		ID    int64
+		Lines []struct{ Price float64 }
+	}
+	check := func(conf string, fields ...string) error {
+		var s setup
+		require.NoError(t, json.Unmarshal([]byte(`{"conf": {`+conf+`}}`), &s))
+		output, err := outputShape(reflect.TypeFor[order](), fields)
+		require.NoError(t, err)
+		return s.checkKryo(reflect.TypeFor[order](), output)
+	}
+
+	assert.NoError(t, check(`"topology.workers": 1`, "lines"))
+	assert.NoError(t, check(`"topology.workers": 2`, "id"))
+	assert.ErrorContains(t, check(`"topology.workers": 2, "topology.kryo.register": {"`+listClass+`": null}`, "lines"),
+		"["+longFloatClass+" "+mapClass+"]")
+}

@@ -1,6 +1,7 @@
 package multilang
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -12,7 +13,12 @@ const defaultStream = "default"
 
 // setup is Storm's first message.
 type setup struct {
-	PIDDir  string `json:"pidDir"`
+	PIDDir string `json:"pidDir"`
+	Conf   struct {
+		Workers           int             `json:"topology.workers"`
+		Registered        json.RawMessage `json:"topology.kryo.register"`
+		JavaSerialization bool            `json:"topology.fall.back.on.java.serialization"`
+	} `json:"conf"`
 	Context struct {
 		TaskID     int                            `json:"taskid"`
 		Component  string                         `json:"componentid"`

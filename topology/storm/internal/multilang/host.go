@@ -116,6 +116,9 @@ func (h *host) newRole(setup *setup) (role, error) {
 		if h.output, err = outputShape(node.Out, names); err != nil {
 			return nil, err
 		}
+		if err := setup.checkKryo(node.Out, h.output); err != nil {
+			return nil, err
+		}
 	case isSpout:
 		return nil, errors.New("declare its fields on the default stream, in declareOutputFields")
 	}
