@@ -19,6 +19,7 @@ import (
 	"github.com/upspout/upspout/bench/database"
 	"github.com/upspout/upspout/bench/engine"
 	"github.com/upspout/upspout/bench/harness"
+	"github.com/upspout/upspout/bench/jobs"
 	"github.com/upspout/upspout/bench/peers"
 	"github.com/upspout/upspout/bench/rules"
 	"github.com/upspout/upspout/bench/soak"
@@ -32,6 +33,7 @@ var suites = []harness.Suite{
 	database.MemorySuite,
 	container.Suite,
 	rules.Suite,
+	jobs.Suite,
 	sources.Suite,
 	storm.Suite,
 	engine.Shapes,
