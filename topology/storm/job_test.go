@@ -26,7 +26,7 @@ type program func(name string) *topology.Topology
 
 // programs returns all that this test binary can run as a worker.
 func programs() map[string]program {
-	all := map[string]program{"queueLedger": queueLedger}
+	all := map[string]program{"queueLedger": queueLedger, "sources": sources}
 	maps.Copy(all, submitPrograms())
 	maps.Copy(all, workerPrograms())
 	return all

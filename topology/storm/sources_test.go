@@ -1,60 +1,32 @@
-package onstorm
+package storm_test
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
-	"log"
 	"os"
 	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/jmoiron/sqlx"
-	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"go.uber.org/goleak"
-	"go.uber.org/zap"
 
 	"github.com/upspout/upspout/components/file"
 	"github.com/upspout/upspout/components/kafka"
 	"github.com/upspout/upspout/components/table"
-	"github.com/upspout/upspout/di"
-	"github.com/upspout/upspout/di/config"
 	testkafka "github.com/upspout/upspout/internal/testenv/kafka"
 	"github.com/upspout/upspout/internal/testenv/postgres"
-	teststorm "github.com/upspout/upspout/internal/testenv/storm"
 	"github.com/upspout/upspout/repository"
 	"github.com/upspout/upspout/repository/deadletters"
 	"github.com/upspout/upspout/repository/queue"
 	"github.com/upspout/upspout/topology"
-	"github.com/upspout/upspout/topology/storm"
 )
 
-const patience = 4 * time.Minute
-
-var shared *teststorm.Shared
-
-// TestMain is also the workers' main.
-func TestMain(m *testing.M) {
-	if worker, err := storm.Launched(os.Args[1:]); worker != nil || err != nil {
-		if err == nil {
-			err = worker.Run(context.Background(), di.Spec{Config: worker.Config, Logger: zap.Must(zap.NewProduction())}, sources())
-		}
-		if err != nil {
-			log.Fatal(err)
-		}
-		return
-	}
-	shared = teststorm.NewShared(teststorm.Options{})
-	goleak.VerifyTestMain(m)
-}
-
-func sources() *topology.Topology {
-	t := topology.New("sources", repository.UserModule, deadletters.Module).Workers(2)
+func sources(name string) *topology.Topology {
+	t := topology.New(name, repository.UserModule, deadletters.Module).Workers(2)
 	id := func(u repository.User) int64 { return u.ID }
 	table.AddSink[repository.User](t, "store", "example_users").Executors(2).From(
 		topology.Fields(file.AddSpout[repository.User](t, "file").Executors(2), id),
@@ -64,22 +36,13 @@ func sources() *topology.Topology {
 	return t
 }
 
-func submit(t *testing.T, keys map[string]string) {
-	t.Helper()
-	cmd := storm.Command(storm.Program{
-		Topologies: []*topology.Topology{sources()},
-		Spec:       func(*cobra.Command) (di.Spec, error) { return di.Spec{Config: config.Map(keys)}, nil },
-	})
-	cmd.SetOut(io.Discard)
-	cmd.SetArgs([]string{"submit"})
-	require.NoError(t, cmd.ExecuteContext(t.Context()))
-}
-
 func TestEachSourceGoesOnWhereItWasAfterItsWorkersAreKilled(t *testing.T) {
+	t.Parallel()
 	const perSource = 1000
-	cluster, broker, server := shared.Cluster(t), testkafka.Shared(t), postgres.Start(t)
+	cluster(t)
+	broker, url := testkafka.Shared(t), postgres.URL(t)
 	topic := broker.Topic(t, 2, nil)
-	db, err := repository.Open(repository.Config{URL: server.URL()}, nil, repository.UserSchema(), queue.Schema())
+	db, err := repository.Open(repository.Config{URL: url}, nil, repository.UserSchema(), queue.Schema())
 	require.NoError(t, err)
 	defer db.Close()
 	items, err := queue.New[repository.User](db, "queue")
@@ -119,13 +82,13 @@ func TestEachSourceGoesOnWhereItWasAfterItsWorkersAreKilled(t *testing.T) {
 				return
 			}
 			if time.Now().After(deadline) {
-				t.Fatalf("file at %d of %d, Kafka at %d of %d, %d queued:\n%s", position, size, committed, fed, left, cluster.WorkerLog("sources"))
+				t.Fatalf("file at %d of %d, Kafka at %d of %d, %d queued", position, size, committed, fed, left)
 			}
 		}
 	}
 
-	submit(t, map[string]string{
-		"storm.nimbus": teststorm.Nimbus, "database.url": server.URL(), "boot.timeout": patience.String(),
+	j := submit(t, "sources", map[string]string{
+		"database.url": url, "boot.timeout": patience.String(),
 		"file.path": input.Name(), "file.follow": "true", "file.resume": "true", "file.lease": "1s",
 		"kafka.brokers": broker.Addr, "kafka.topic": topic.Name, "kafka.group": "group", "kafka.session-timeout": "3s",
 		"queue.lease": "3s",
@@ -133,7 +96,7 @@ func TestEachSourceGoesOnWhereItWasAfterItsWorkersAreKilled(t *testing.T) {
 	feed()
 	assert.EqualValues(t, 3*perSource, number("WITH gone AS (DELETE FROM example_users RETURNING id) SELECT count(*) FROM gone"))
 
-	workers := cluster.Workers("sources")
+	workers := j.Workers()
 	require.Len(t, workers, 2)
 	for _, worker := range workers {
 		for _, pid := range append(worker.Children, worker.JVM) {
