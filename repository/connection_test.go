@@ -156,8 +156,10 @@ func TestNoCallHangsOnASilentServer(t *testing.T) {
 func TestAContextEndsACallToASilentServer(t *testing.T) {
 	t.Parallel()
 	proxy := newSilencer(t, postgres.URL(t))
-	_, items := openItems(t, repository.Config{URL: proxy.url, Timeout: time.Hour})
+	db, items := openItems(t, repository.Config{URL: proxy.url, Timeout: time.Hour})
 	require.NoError(t, items.Save(t.Context(), item{"a", 1}))
+	listening, _ := db.Watch("topic")
+	<-listening
 	proxy.silent.Store(true)
 	for range 2 { // in a statement, then in a handshake
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
@@ -166,6 +168,7 @@ func TestAContextEndsACallToASilentServer(t *testing.T) {
 		require.ErrorIs(t, err, context.DeadlineExceeded)
 		require.True(t, fault.IsTransient(err))
 	}
+	require.NoError(t, db.Close(), "nor does the listener keep it open")
 }
 
 func requireSlowStatementFinishes(t *testing.T, address string) {

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	bulkRows   = 200_000
+	bulkRows   = 300_000
 	singleRows = 2000
 	sinkBatch  = 4096 // what the engine gives a busy sink
 	copyBatch  = 10_000
@@ -103,7 +103,7 @@ func inserts(ctx context.Context, s *server, r *harness.Report) error {
 	if err != nil {
 		return err
 	}
-	rows := someUsers(2 * bulkRows)
+	rows := someUsers(bulkRows)
 	rates, err := harness.Medians(s.inBatches(ctx, rows, copyBatch, stored.InsertAll), s.inBatches(ctx, rows, copyBatch, s.copyIn))
 	if err == nil {
 		r.Ratio("bulk insert, against bare `COPY`", "rows/s", rates[0], rates[1], harness.AtLeast(0.9))
