@@ -1,0 +1,136 @@
+package main
+
+import (
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/upspout/upspout/internal/testenv"
+	"github.com/upspout/upspout/internal/testenv/postgres"
+	_ "github.com/upspout/upspout/repository" // for its database drivers
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(leakChecked{m}, map[string]func(){"upspout": main})
+}
+
+type leakChecked struct{ *testing.M }
+
+func (m leakChecked) Run() (status int) {
+	goleak.VerifyTestMain(m.M, goleak.Cleanup(func(code int) { status = code }))
+	return status
+}
+
+// offline returns the settings under which the go command has this machine's caches, and no network.
+func offline(t *testing.T) map[string]string {
+	t.Helper()
+	out, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOPATH", "CGO_ENABLED").Output()
+	require.NoError(t, err)
+	env := map[string]string{"GOPROXY": "off", "GOTOOLCHAIN": "local", "GOFLAGS": "-buildvcs=false"}
+	require.NoError(t, json.Unmarshal(out, &env))
+	env["CLONE"], err = filepath.Abs("../..")
+	require.NoError(t, err)
+	env["GOLANGCI_LINT_CACHE"] = filepath.Join(env["GOCACHE"], "upspout-lint")
+	return env
+}
+
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	settings := offline(t)
+	testscript.Run(t, testscript.Params{
+		Dir:           "testdata/script",
+		UpdateScripts: os.Getenv("UPDATE_SCRIPTS") != "",
+		Setup: func(env *testscript.Env) error {
+			for name, value := range settings {
+				env.Setenv(name, value)
+			}
+			env.Values[testKey{}] = env.T()
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"follow": follow, "needs": needs, "postgres": startPostgres, "query": query,
+			"snapshot": snapshot, "unchanged": unchanged, "release": release, "freshcache": freshCache,
+		},
+	})
+}
+
+type testKey struct{}
+
+func testOf(ts *testscript.TestScript) testing.TB { return ts.Value(testKey{}).(testing.TB) }
+
+// follow runs the commands that the last one printed, which are its indented lines.
+func follow(ts *testscript.TestScript, _ bool, _ []string) {
+	var commands []string
+	for line := range strings.Lines(ts.ReadFile("stdout")) {
+		if strings.HasPrefix(line, "    ") {
+			commands = append(commands, line)
+		}
+	}
+	if len(commands) == 0 {
+		ts.Fatalf("no command was printed")
+	}
+	ts.Check(ts.Exec("sh", "-exc", strings.Join(commands, "")))
+}
+
+// needs PROGRAM HOW skips the rest of the script if the program is missing.
+func needs(ts *testscript.TestScript, _ bool, args []string) {
+	if _, err := exec.LookPath(args[0]); err != nil {
+		testenv.Missing(testOf(ts), args[0], args[1])
+	}
+}
+
+// startPostgres sets $POSTGRES to the URL of an empty database.
+func startPostgres(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Setenv("POSTGRES", postgres.URL(testOf(ts)))
+}
+
+// query URL|FILE SQL prints the one column of each row.
+func query(ts *testscript.TestScript, _ bool, args []string) {
+	driver, source := "postgres", args[0]
+	if !strings.Contains(source, "://") {
+		driver, source = "sqlite", ts.MkAbs(source)
+	}
+	db, err := sql.Open(driver, source)
+	ts.Check(err)
+	defer db.Close()
+	rows, err := db.Query(args[1])
+	ts.Check(err)
+	for rows.Next() {
+		var value string
+		ts.Check(rows.Scan(&value))
+		fmt.Fprintln(ts.Stdout(), value)
+	}
+	ts.Check(rows.Err())
+}
+
+// snapshot notes all files and directories below the current one, for unchanged.
+func snapshot(ts *testscript.TestScript, _ bool, _ []string) { ts.Setenv("SNAPSHOT", digest(ts)) }
+
+func unchanged(ts *testscript.TestScript, _ bool, _ []string) {
+	if now := digest(ts); now != ts.Getenv("SNAPSHOT") {
+		ts.Fatalf("the files were\n%s\nand are\n%s", ts.Getenv("SNAPSHOT"), now)
+	}
+}
+
+func digest(ts *testscript.TestScript) string {
+	var listing strings.Builder
+	ts.Check(fs.WalkDir(os.DirFS(ts.MkAbs(".")), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			path += fmt.Sprintf(" %08x", crc32.ChecksumIEEE([]byte(ts.ReadFile(path))))
+		}
+		fmt.Fprintln(&listing, path)
+		return err
+	}))
+	return listing.String()
+}
