@@ -49,8 +49,11 @@ type testKey struct{}
 //	sql DATABASE STATEMENT     runs it on a postgres:// URL or a SQLite file; stdout then holds a line a row, with commas
 //
 // With UPSPOUT_TEST_UPDATE set, a failing cmp against a file of the script rewrites that file.
-func Scripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{
+func Scripts(t *testing.T) { testscript.Run(t, Params()) }
+
+// Params returns the settings of [Scripts], for a package that adds commands or variables of its own.
+func Params() testscript.Params {
+	return testscript.Params{
 		Dir:           "testdata",
 		UpdateScripts: os.Getenv("UPSPOUT_TEST_UPDATE") != "",
 		Setup: func(env *testscript.Env) error {
@@ -59,8 +62,11 @@ func Scripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "postgres": newDatabase, "sql": query},
-	})
+	}
 }
+
+// Test returns the test that runs a script.
+func Test(ts *testscript.TestScript) testing.TB { return ts.Value(testKey{}).(testing.TB) }
 
 func exits(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) < 2 {
@@ -82,7 +88,7 @@ func newDatabase(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) != 1 {
 		ts.Fatalf("usage: postgres NAME")
 	}
-	ts.Setenv(args[0], postgres.URL(ts.Value(testKey{}).(testing.TB)))
+	ts.Setenv(args[0], postgres.URL(Test(ts)))
 }
 
 func query(ts *testscript.TestScript, negated bool, args []string) {
