@@ -1,11 +1,11 @@
 package main
 
 import (
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,23 +14,12 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
-	"go.uber.org/goleak"
 
 	"github.com/upspout/upspout/internal/testenv"
-	"github.com/upspout/upspout/internal/testenv/postgres"
-	_ "github.com/upspout/upspout/repository" // for its database drivers
+	"github.com/upspout/upspout/internal/testenv/cli"
 )
 
-func TestMain(m *testing.M) {
-	testscript.Main(leakChecked{m}, map[string]func(){"upspout": main})
-}
-
-type leakChecked struct{ *testing.M }
-
-func (m leakChecked) Run() (status int) {
-	goleak.VerifyTestMain(m.M, goleak.Cleanup(func(code int) { status = code }))
-	return status
-}
+func TestMain(m *testing.M) { cli.Main(m, map[string]func(){"upspout": main}) }
 
 // offline returns the settings under which the go command has this machine's caches, and no network.
 func offline(t *testing.T) map[string]string {
@@ -48,26 +37,19 @@ func offline(t *testing.T) map[string]string {
 func TestScripts(t *testing.T) {
 	t.Parallel()
 	settings := offline(t)
-	testscript.Run(t, testscript.Params{
-		Dir:           "testdata/script",
-		UpdateScripts: os.Getenv("UPDATE_SCRIPTS") != "",
-		Setup: func(env *testscript.Env) error {
-			for name, value := range settings {
-				env.Setenv(name, value)
-			}
-			env.Values[testKey{}] = env.T()
-			return nil
-		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"follow": follow, "needs": needs, "postgres": startPostgres, "query": query,
-			"snapshot": snapshot, "unchanged": unchanged, "release": release, "freshcache": freshCache,
-		},
+	params := cli.Params()
+	setUp := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		for name, value := range settings {
+			env.Setenv(name, value)
+		}
+		return setUp(env)
+	}
+	maps.Copy(params.Cmds, map[string]func(*testscript.TestScript, bool, []string){
+		"follow": follow, "needs": needs, "snapshot": snapshot, "unchanged": unchanged, "release": release, "freshcache": freshCache,
 	})
+	testscript.Run(t, params)
 }
-
-type testKey struct{}
-
-func testOf(ts *testscript.TestScript) testing.TB { return ts.Value(testKey{}).(testing.TB) }
 
 // follow runs the commands that the last one printed, which are its indented lines.
 func follow(ts *testscript.TestScript, _ bool, _ []string) {
@@ -86,32 +68,8 @@ func follow(ts *testscript.TestScript, _ bool, _ []string) {
 // needs PROGRAM HOW skips the rest of the script if the program is missing.
 func needs(ts *testscript.TestScript, _ bool, args []string) {
 	if _, err := exec.LookPath(args[0]); err != nil {
-		testenv.Missing(testOf(ts), args[0], args[1])
+		testenv.Missing(cli.Test(ts), args[0], args[1])
 	}
-}
-
-// startPostgres sets $POSTGRES to the URL of an empty database.
-func startPostgres(ts *testscript.TestScript, _ bool, _ []string) {
-	ts.Setenv("POSTGRES", postgres.URL(testOf(ts)))
-}
-
-// query URL|FILE SQL prints the one column of each row.
-func query(ts *testscript.TestScript, _ bool, args []string) {
-	driver, source := "postgres", args[0]
-	if !strings.Contains(source, "://") {
-		driver, source = "sqlite", ts.MkAbs(source)
-	}
-	db, err := sql.Open(driver, source)
-	ts.Check(err)
-	defer db.Close()
-	rows, err := db.Query(args[1])
-	ts.Check(err)
-	for rows.Next() {
-		var value string
-		ts.Check(rows.Scan(&value))
-		fmt.Fprintln(ts.Stdout(), value)
-	}
-	ts.Check(rows.Err())
 }
 
 // snapshot notes all files and directories below the current one, for unchanged.

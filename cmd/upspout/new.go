@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +26,7 @@ No file is ever overwritten, and a command writes all of its files or none.`,
 		RunE: helpOrRefuse,
 	}
 	cmd.PersistentFlags().Bool("dry-run", false, "show the files and edits, and write nothing")
-	cmd.AddCommand(projectCommand(), spoutCommand(), boltCommand(), sinkCommand(), serviceCommand(), repositoryCommand())
+	cmd.AddCommand(projectCommand(), spoutCommand(), boltCommand(), sinkCommand(), serviceCommand(), repositoryCommand(), jobCommand())
 	return cmd
 }
 
@@ -102,6 +103,19 @@ A field is NAME:TYPE, or NAME:TYPE:key for a part of the primary key. Without on
 The types are string, int, int32, int64, float64, bool, time, bytes and json. A * before one allows NULL.`
 	p.Flags().StringArrayVar(&p.request.Fields, "fields", nil, "the entity's `FIELDS`, with commas between them")
 	p.Flags().StringVar(&p.request.Table, "table", "", "the table's `NAME` (default the entity's, in the plural)")
+	return p.Command
+}
+
+func jobCommand() *cobra.Command {
+	p := newPartCommand(generate.Job, "job", "batch", "Add a cron job that all nodes of a cluster share",
+		`  upspout new job Purge --cron '0 0 3 * * ?' --inject UserRepository --topology shop
+  upspout new job Census --kind map-reduce --item repository.User --result int64`)
+	p.Flags().StringVar(&p.request.Kind, "kind", "simple", "its `KIND`: "+strings.Join(generate.JobKinds(), ", "))
+	p.Flags().StringVar(&p.request.Cron, "cron", "", "when it fires, as a Quartz or Unix cron `EXPRESSION` (default only when asked)")
+	p.typeFlag(&p.request.In, "item", "the `TYPE` of the items that the nodes share (default int64)")
+	p.typeFlag(&p.request.Out, "result", "for map-reduce, the `TYPE` of an item's result (default int64)")
+	p.injectFlag()
+	complete(p.Command, "kind", cobra.FixedCompletions(generate.JobKinds(), cobra.ShellCompDirectiveNoFileComp))
 	return p.Command
 }
 

@@ -38,6 +38,8 @@ func release(ts *testscript.TestScript, _ bool, args []string) {
 	tree, err := fs.Sub(archive, version.String())
 	ts.Check(err)
 	ts.Check(os.CopyFS(ts.MkAbs(args[2]), tree))
+	// In a git worktree .git is a file, which gets packed, and would lead git from TREE to the developer's repository.
+	ts.Check(os.RemoveAll(filepath.Join(ts.MkAbs(args[2]), ".git")))
 }
 
 // freshCache DIR makes a module cache that has links to all of this machine's modules but the framework, so that

@@ -73,12 +73,17 @@ func (c *component) chooseOutput() {
 			return
 		}
 	}
+	c.Log = c.logger()
+}
+
+// logger returns the injected logger, which it adds if the user did not.
+func (p *part) logger() *injection {
 	isLogger := func(i *injection) bool { return i.key == loggerKey }
-	if !slices.ContainsFunc(c.Injections, isLogger) {
+	if !slices.ContainsFunc(p.Injections, isLogger) {
 		logger := types.NewTypeName(0, types.NewPackage("go.uber.org/zap", "zap"), "Logger", nil)
-		c.addInjection(types.NewPointer(types.NewNamed(logger, types.NewStruct(nil, nil), nil)), nil)
+		p.addInjection(types.NewPointer(types.NewNamed(logger, types.NewStruct(nil, nil), nil)), nil)
 	}
-	c.Log = c.Injections[slices.IndexFunc(c.Injections, isLogger)]
+	return p.Injections[slices.IndexFunc(p.Injections, isLogger)]
 }
 
 // Passes reports whether a bolt emits what it takes.

@@ -31,6 +31,8 @@ func (p *part) arrange(modules ...*project.Module) {
 	var needs []string
 	for _, i := range p.Injections {
 		switch m := p.testModule(i); {
+		case p.home == jobsDir && perTask(i.key, i.providers) && !types.IsInterface(i.Type): // a job's test has no task
+			zeroed = append(zeroed, i)
 		case builtIn(i.key):
 		case types.IsInterface(i.Type):
 			faked = append(faked, i)

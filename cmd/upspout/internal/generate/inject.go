@@ -34,6 +34,13 @@ func builtIn(key string) bool {
 		strings.HasPrefix(key, framework.Path+"/di.Optional[") || strings.HasPrefix(key, framework.Path+"/di.Group[")
 }
 
+// perTask reports whether each task has its own value of a type.
+func perTask(key string, providers []*project.Module) bool {
+	return key == taskKey || slices.ContainsFunc(providers, func(m *project.Module) bool {
+		return slices.ContainsFunc(m.Providers, func(p project.Provider) bool { return p.PerTask && slices.Contains(p.Provides, key) })
+	})
+}
+
 // inject adds a parameter. Where the user wrote no "*", it is a pointer if that is what a module provides.
 func (p *part) inject(expr project.Expr) error {
 	t, err := p.program.Eval(expr)
@@ -59,8 +66,8 @@ func (p *part) inject(expr project.Expr) error {
 	switch {
 	case slices.ContainsFunc(p.Injections, func(i *injection) bool { return i.key == key }):
 		return fmt.Errorf("%s is named twice", project.Show(t))
-	case key == taskKey && p.home == servicesDir:
-		return fmt.Errorf("all tasks share a service, so it can't take %s", project.Show(t))
+	case perTask(key, providers) && p.home == servicesDir:
+		return fmt.Errorf("all tasks share a service, so it can't take %s, of which each has its own", project.Show(t))
 	case key == lifecycleKey && p.home != servicesDir:
 		return fmt.Errorf("only a service can take %s: give the %s a Close method", project.Show(t), p.Kind)
 	}

@@ -33,7 +33,7 @@ type Request struct {
 	Name    string
 	Package string // a directory
 
-	In, Out string
+	In, Out string   // of a job, its items and their results
 	Inject  []string // each a list with commas
 
 	Topology, From string
@@ -54,6 +54,7 @@ type part struct {
 	In, Out     types.Type // or nil
 	Injections  []*injection
 	Fixture     fixture
+	Registered  bool // a module of the fixture provides the part
 	Constructor string
 
 	request Request
@@ -75,9 +76,13 @@ func newPart(ctx context.Context, r Request, kind, home string, uses ...string) 
 		return nil, err
 	}
 
+	inFlag, outFlag := "--in", "--out"
+	if home == jobsDir {
+		inFlag, outFlag = "--item", "--result"
+	}
 	in, badIn := p.project.Find(r.In)
 	out, badOut := p.project.Find(r.Out)
-	faults := []error{flagged("--in", badIn), flagged("--out", badOut)}
+	faults := []error{flagged(inFlag, badIn), flagged(outFlag, badOut)}
 	var injected []project.Expr
 	query := project.Query{Topologies: r.Topology != "" || r.From != ""}
 	for _, typed := range splitLists(r.Inject) {
@@ -92,7 +97,7 @@ func newPart(ctx context.Context, r Request, kind, home string, uses ...string) 
 	if err := p.chooseTarget(query.Packages); err != nil {
 		return nil, err
 	}
-	if p.target.Name != "" && home != componentsDir { // its module is to be edited
+	if p.target.Name != "" && (home == servicesDir || home == repositoriesDir) { // its module is to be edited
 		query.Packages = append(query.Packages, p.target.Path)
 	}
 	for _, dir := range uses {
@@ -109,7 +114,7 @@ func newPart(ctx context.Context, r Request, kind, home string, uses ...string) 
 	if r.Out != "" {
 		p.Out, badOut = p.tuple(out)
 	}
-	faults = []error{flagged("--in", badIn), flagged("--out", badOut), p.declares(p.Type, p.Constructor)}
+	faults = []error{flagged(inFlag, badIn), flagged(outFlag, badOut), p.declares(p.Type, p.Constructor)}
 	for _, expr := range injected {
 		faults = append(faults, flagged("--inject", p.inject(expr)))
 	}
@@ -191,7 +196,7 @@ func (p *part) declares(identifiers ...string) error {
 }
 
 // locals are the names that templates give to variables.
-var locals = []string{"b", "s", "j", "r", "t", "ctx", "in", "out", "batch", "got", "want", "err", "run", "spec", "item", "items"}
+var locals = []string{"b", "s", "j", "r", "t", "ctx", "in", "out", "got", "want", "err", "run", "spec", "job", "item", "results"}
 
 func (p *part) scope() *gofile.Scope {
 	return gofile.NewScope(p.project.Path, p.target.Path, slices.Concat(locals, p.target.Declared)...)
@@ -208,7 +213,7 @@ func (p *part) testPackage() string {
 }
 
 func (p *part) testScope() *gofile.Scope {
-	reserved := slices.DeleteFunc(slices.Clone(locals), func(name string) bool { return name == jobsDir })
+	reserved := slices.Clone(locals)
 	for _, f := range p.Fixture.Fakes {
 		reserved = append(reserved, f.Var)
 	}

@@ -40,11 +40,8 @@ func Service(ctx context.Context, r Request) (*Plan, error) {
 		modules = nil
 	}
 	p.arrange(modules...)
-	data := struct {
-		*part
-		Registered bool
-	}{p, slices.Contains(project.Closure(p.Fixture.Modules...), own) && registered}
-	if err := p.create(p.Kind, data); err != nil {
+	p.Registered = registered && slices.Contains(project.Closure(p.Fixture.Modules...), own)
+	if err := p.create(p.Kind, p); err != nil {
 		return nil, err
 	}
 	if r.Topology == "" {

@@ -50,8 +50,8 @@ func (p *part) findPlace() (place, error) {
 	if t := at.topology; t != nil {
 		var streams []string
 		for _, node := range t.Nodes {
-			if node.Name == p.Name.Lower("-") && p.home == componentsDir {
-				return at, fmt.Errorf("the topology %q has a node %q already: choose another name", t.Name, node.Name)
+			if node.Name == p.Name.Lower("-") && (p.home == componentsDir || p.home == jobsDir) {
+				return at, fmt.Errorf("the topology %q has %q already: choose another name", t.Name, node.Name)
 			}
 			if node.Emits != nil {
 				streams = append(streams, node.Name)
@@ -62,7 +62,7 @@ func (p *part) findPlace() (place, error) {
 		}
 		switch {
 		case at.from != nil && at.from.Emits == nil:
-			return at, project.Candidates(fmt.Sprintf("--from: %q is a sink, which emits nothing; the candidates are:", r.From), streams)
+			return at, project.Candidates(fmt.Sprintf("--from: %q emits nothing; the candidates are:", r.From), streams)
 		case at.from == nil && r.From != "" && t.Whole:
 			return at, project.Candidates(fmt.Sprintf("--from: the topology %q has no node %q; the candidates are:", t.Name, r.From), streams)
 		}

@@ -29,6 +29,7 @@ type Provider struct {
 	Provides, Needs []string
 	Always          bool // it is built even if nothing needs it
 	Conditional     bool // it counts only in some profile or configuration
+	PerTask         bool
 	NeedsKeys       bool // the container refuses it until some configuration key is set
 }
 
@@ -189,6 +190,8 @@ func readProvider(info *types.Info, args []ast.Expr) (p Provider) {
 				as = append(as, typeArgument(info, option))
 			case ".Member", ".Named":
 				hidden = true
+			case ".PerTask":
+				p.PerTask = true
 			case ".When", ".InProfile":
 				p.Conditional = true
 			}

@@ -25,10 +25,10 @@ type Topology struct {
 	Last   ast.Stmt // a new node can follow it
 }
 
-// Node is a spout, bolt or sink of a topology.
+// Node is a spout, bolt, sink or job of a topology.
 type Node struct {
 	Name  string
-	Emits types.Type // nil for a sink
+	Emits types.Type // nil for a sink or a job
 	Stmt  ast.Stmt   // adds the node and does nothing else, or is nil; an assignment's variable keeps holding the node
 }
 
@@ -147,8 +147,15 @@ func plain(stmt ast.Stmt) (target *ast.Ident, call *ast.CallExpr) {
 	return target, call
 }
 
-// readNode returns the node that a call adds, or nil if its result is none.
+// readNode returns the node that a call adds, or nil.
 func readNode(info *types.Info, call *ast.CallExpr) *Node {
+	node := new(Node)
+	if len(call.Args) > 1 {
+		node.Name = text(info, call.Args[1])
+	}
+	if strings.HasPrefix(callee(info, call), framework.Path+"/components/jobs.Add") {
+		return node
+	}
 	pointer, ok := info.TypeOf(call).(*types.Pointer)
 	if !ok {
 		return nil
@@ -156,10 +163,6 @@ func readNode(info *types.Info, call *ast.CallExpr) *Node {
 	named, ok := pointer.Elem().(*types.Named)
 	if !ok || named.TypeArgs().Len() == 0 || named.Obj().Pkg().Path() != topologyPath {
 		return nil
-	}
-	node := new(Node)
-	if len(call.Args) > 1 {
-		node.Name = text(info, call.Args[1])
 	}
 	if named.Obj().Name() != "SinkNode" {
 		node.Emits = named.TypeArgs().At(named.TypeArgs().Len() - 1)
