@@ -22,6 +22,7 @@ import (
 	"github.com/upspout/upspout/bench/jobs"
 	"github.com/upspout/upspout/bench/peers"
 	"github.com/upspout/upspout/bench/rules"
+	"github.com/upspout/upspout/bench/scaffold"
 	"github.com/upspout/upspout/bench/soak"
 	"github.com/upspout/upspout/bench/sources"
 	"github.com/upspout/upspout/bench/storm"
@@ -33,6 +34,7 @@ var suites = []harness.Suite{
 	database.MemorySuite,
 	container.Suite,
 	rules.Suite,
+	scaffold.Suite,
 	jobs.Suite,
 	sources.Suite,
 	storm.Suite,
