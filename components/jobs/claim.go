@@ -116,7 +116,29 @@ func (c *claim) tally(ctx context.Context) (t tally, err error) {
 	return t, err
 }
 
-// end closes the run, whose slices have all been tallied.
+// cancel takes the run that is under way from its driver, and ends it. It returns the run's id, or 0 if there is none.
+func (j *job) cancel(ctx context.Context) (int64, error) {
+	c := &claim{job: j}
+	err := j.locked(ctx, func(ctx context.Context, _ jobState) error {
+		found, err := j.get(ctx, c, `UPDATE upspout_job_runs SET claim = claim + 1
+			WHERE job = $1 AND finished_at IS NULL AND stage <> 'waiting' RETURNING id, claim, slices, queued`, j.id)
+		if !found {
+			return err
+		}
+		if _, err := j.slices.Clear(ctx); err != nil {
+			return err
+		}
+		t, err := c.tally(ctx)
+		if err != nil {
+			return err
+		}
+		c.Error = "cancelled"
+		return c.end(ctx, t)
+	})
+	return c.Run, err
+}
+
+// end closes the run, none of whose slices is still in the queue.
 func (c *claim) end(ctx context.Context, t tally) error {
 	j := c.job
 	if c.Stage = stageSucceeded; c.Error != "" {

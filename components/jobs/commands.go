@@ -6,9 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +19,7 @@ func newCommand(p ops.Program) *cobra.Command {
 		runCommand(p),
 		pauseCommand(p, "pause", "Keep jobs from firing until they are resumed", (*Control).Pause),
 		pauseCommand(p, "resume", "Let paused jobs fire again", (*Control).Resume),
+		cancelCommand(p),
 		historyCommand(p),
 		nextCommand(),
 	)
@@ -104,6 +102,21 @@ func runCommand(p ops.Program) *cobra.Command {
 	})
 }
 
+func cancelCommand(p ops.Program) *cobra.Command {
+	cmd := &cobra.Command{Use: "cancel JOB", Short: "End a job's current run, and drop its remaining slices", Args: cobra.ExactArgs(1)}
+	listing := runListing(cmd)
+	return controlling(p, cmd, func(ctx context.Context, c *Control, args []string) error {
+		run, found, err := c.Cancel(ctx, args[0])
+		if err == nil && !found {
+			err = fmt.Errorf("job %q has no run under way", args[0])
+		}
+		if err != nil {
+			return err
+		}
+		return listing.Print([]Run{run})
+	})
+}
+
 func pauseCommand(p ops.Program, verb, short string, act func(*Control, context.Context, string) (Status, error)) *cobra.Command {
 	cmd := &cobra.Command{Use: verb + " JOB... | --group NAME | --all", Short: short}
 	listing := statusListing(cmd)
@@ -152,43 +165,5 @@ func historyCommand(p ops.Program) *cobra.Command {
 		}
 		slices.SortFunc(all, func(a, b Run) int { return cmp.Compare(b.ID, a.ID) })
 		return listing.Print(all)
-	})
-}
-
-func statusListing(cmd *cobra.Command) *ops.Listing[Status] {
-	header := []string{"JOB", "KIND", "GROUP", "CRON", "ZONE", "STATE", "NEXT FIRE", "LAST RUN", "DESCRIPTION"}
-	return ops.NewListing(cmd, header, func(s Status) []string {
-		state, next, last := "idle", "-", "-"
-		switch {
-		case s.Paused:
-			state = "paused"
-		case s.Running:
-			state = "running"
-		}
-		if s.NextFire != nil {
-			next = s.NextFire.Format(time.RFC3339)
-		}
-		if s.LastRun != nil {
-			last = string(s.LastRun.State)
-		}
-		return []string{s.ID, string(s.Kind), s.Group, cmp.Or(s.Cron, "-"), s.Zone, state, next, last, s.Description}
-	})
-}
-
-func runListing(cmd *cobra.Command) *ops.Listing[Run] {
-	header := []string{"RUN", "JOB", "FIRE TIME", "TRIGGER", "STATE", "SLICES", "TOOK", "ERROR"}
-	return ops.NewListing(cmd, header, func(r Run) []string {
-		trigger, took := "cron", "-"
-		if r.Manual {
-			trigger = "manual"
-		}
-		if r.Started != nil && r.Finished != nil {
-			took = r.Finished.Sub(*r.Started).Round(time.Millisecond).String()
-		}
-		firstLine, _, _ := strings.Cut(r.Error, "\n")
-		return []string{
-			strconv.FormatInt(r.ID, 10), r.Job, r.FireTime.Format(time.RFC3339), trigger, string(r.State),
-			fmt.Sprintf("%d/%d", r.Done, r.Slices), took, firstLine,
-		}
 	})
 }

@@ -139,6 +139,21 @@ func (c *Control) Start(ctx context.Context, id string) (Run, error) {
 	return j.findRun(ctx, run)
 }
 
+// Cancel ends the run that is under way as failed, and drops its remaining slices. Calls that have begun are not
+// interrupted, but count for nothing. It reports false if there is no such run.
+func (c *Control) Cancel(ctx context.Context, id string) (Run, bool, error) {
+	j, err := c.find(id)
+	if err != nil {
+		return Run{}, false, err
+	}
+	cancelled, err := j.cancel(ctx)
+	if err != nil || cancelled == 0 {
+		return Run{}, false, j.failure(err)
+	}
+	run, err := j.findRun(ctx, cancelled)
+	return run, true, err
+}
+
 // Wait returns a run once it has ended. That it failed is no error.
 func (c *Control) Wait(ctx context.Context, run Run) (Run, error) {
 	j, err := c.find(run.Job)

@@ -96,6 +96,7 @@ func (e *executor) settle(a assignment, recorder recorder) {
 		a.out.EmitFrom(o, a.held)
 	case ctx.Err() != nil:
 		return
+	case fault.IsTransient(err) && e.job.hasEnded(ctx, s.Run): // it was cancelled, or others have done it
 	case fault.IsTransient(err):
 		a.held.Fail(err)
 		return

@@ -157,3 +157,28 @@ func TestSlicesThatAreRemovedFromTheQueueFailTheRun(t *testing.T) {
 	g.open()
 	expectFailure(t, c.wait(run), "5 of 5 slices were removed from the queue")
 }
+
+func TestCancellingARunThatCannotEndMakesWayForTheNext(t *testing.T) {
+	t.Parallel()
+	dbtest.OnBoth(t, func(t *testing.T, database repository.Config) {
+		var stuck atomic.Int64
+		g := newGate()
+		job := distributed[int]{listOf(upTo(30)...), func(ctx context.Context, _ int) error {
+			if jobs.FiringOf(ctx).Run != stuck.Load() {
+				return nil
+			}
+			g.reach()
+			return topology.Transient(errBroken)
+		}}
+		c := newCluster(t, database, job.as(jobs.Config{}))
+		stuck.Store(c.request().ID)
+		c.start(node{})
+		<-g.reached
+		next := c.request()
+		run, found, err := c.Cancel(t.Context(), "job")
+		require.NoError(t, err)
+		require.True(t, found)
+		expectFailure(t, run, "cancelled")
+		expectSuccess(t, c.wait(next), 30)
+	})
+}

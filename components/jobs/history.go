@@ -52,3 +52,9 @@ func (j *job) history(ctx context.Context, newest int64, limit int) ([]Run, erro
 	}
 	return runs, j.failure(err)
 }
+
+// hasEnded is false if the database can't tell.
+func (j *job) hasEnded(ctx context.Context, run int64) bool {
+	open, err := j.get(ctx, new(int64), "SELECT id FROM upspout_job_runs WHERE id = $1 AND finished_at IS NULL", run)
+	return err == nil && !open
+}

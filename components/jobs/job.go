@@ -124,7 +124,8 @@ func (j *job) fire(ctx context.Context) error {
 // request starts a run now, or after the one that is under way. Requests share a run that has not yet started.
 func (j *job) request(ctx context.Context) (run int64, err error) {
 	err = j.locked(ctx, func(ctx context.Context, s jobState) error {
-		found, err := j.get(ctx, &run, "SELECT id FROM upspout_job_runs WHERE job = $1 AND manual AND started_at IS NULL", j.id)
+		found, err := j.get(ctx, &run, `SELECT id FROM upspout_job_runs
+			WHERE job = $1 AND manual AND stage IN ('waiting', 'queued')`, j.id)
 		if found || err != nil {
 			return err
 		}
