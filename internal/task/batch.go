@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/upspout/upspout/deadletter"
 	"github.com/upspout/upspout/internal/codec"
 )
 
@@ -61,6 +62,7 @@ type inputType interface {
 	checkCodec() error
 	single() Batch
 	decode(data []byte) (Batch, error)
+	revive(deadletter.Letter) (Batch, error)
 	replay(to *Node, feed *Replay) (*Node, *Edge)
 }
 

@@ -179,4 +179,7 @@ func (t *Task) Hurry(done func()) {
 
 // End tells a bolt or sink that its input ends with what has been queued. It flushes, and once it holds nothing the
 // engine's Finished is called. End may be called again, also after more input; it flushes again only if there was some.
-func (t *Task) End() { t.Do(func() { t.runner.(consumer).end() }) }
+func (t *Task) End() {
+	t.inputEnded.Store(true)
+	t.Do(func() { t.runner.(consumer).end() })
+}

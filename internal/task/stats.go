@@ -52,7 +52,7 @@ func (t *Task) Stats() Stats {
 		s.Queued, s.QueueLimit = e.queue.length(), int(e.queue.window.Load())
 	}
 	if size := t.size.Load(); size != nil {
-		s.Done, s.Total = (*size).Progress()
+		_ = call(func() error { s.Done, s.Total = (*size).Progress(); return nil }) // after a panic the size is unknown
 	}
 	for _, l := range t.links {
 		s.Sent[l.edge.To] += l.sent.Load()

@@ -40,6 +40,7 @@ type Task struct {
 	errors       errorLog
 	size         atomic.Pointer[sized]
 	finished     atomic.Bool
+	inputEnded   atomic.Bool
 }
 
 // runner is the typed part of a task.
@@ -61,6 +62,9 @@ func (t *Task) Node() *Node { return t.node }
 
 // Index returns the task's rank within its component, from 0.
 func (t *Task) Index() int { return t.index }
+
+// Executor returns the index of the first of the tasks that take turns with this one.
+func (t *Task) Executor() int { return t.executor.tasks[0].index }
 
 // Logger returns a logger that names the task.
 func (t *Task) Logger() *zap.Logger { return t.log }

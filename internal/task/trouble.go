@@ -69,13 +69,33 @@ func (t *Task) Trouble() error {
 			return fmt.Errorf("%s has been retrying %s for %s: %s", t, what, rounded(now-tr.since), tr.cause)
 		}
 	}
-	if t.busySince.Load() != 0 && t.sendingSince.Load() == 0 {
-		if stuck := now - time.Duration(t.progress.Load()); stuck > t.settings().StuckAfter {
-			return fmt.Errorf("%s has been stuck in one call for %s", t, rounded(stuck))
-		}
+	if stuck := t.InCall(); stuck > t.settings().StuckAfter {
+		return fmt.Errorf("%s has been stuck in one call for %s", t, rounded(stuck))
 	}
 	return nil
 }
+
+// Retrying reports whether the task is retrying what must work in the end.
+func (t *Task) Retrying() bool {
+	for what := range activities {
+		if t.troubles[what].Load() != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// InCall returns how long a busy bolt or sink has not been seen to end a call, and 0 for any other task.
+// It is as exact as [Run.Probe] is frequent.
+func (t *Task) InCall() time.Duration {
+	if t.busySince.Load() == 0 || t.sendingSince.Load() != 0 {
+		return 0
+	}
+	return max(t.now()-time.Duration(t.progress.Load()), 0)
+}
+
+// Probe has each busy task note when its present call ends.
+func (r *Run) Probe() { r.alertAll() }
 
 func rounded(d time.Duration) time.Duration {
 	if d > 10*time.Second {
