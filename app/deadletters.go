@@ -80,15 +80,21 @@ func parseTime(text string) time.Time {
 // withStore calls f, unless the store is a SQLite file that does not exist: asking should not create it.
 func (p *program) withStore(ctx context.Context, f func(deadletter.Store) error) error {
 	description, _ := p.describe() // Invoke reports the faults that matter
-	isDefault := slices.ContainsFunc(description.Wiring, func(n di.Node) bool {
-		return n.Module == deadletters.Module.Name() && slices.Contains(n.Provides, "deadletter.Store")
-	})
 	return p.Invoke(ctx, func(store deadletter.Store, database repository.Config) error {
-		if _, err := os.Stat(database.File); isDefault && database.Embedded() && errors.Is(err, fs.ErrNotExist) {
+		if noStoreYet(description.Wiring, database) {
 			return nil
 		}
 		return f(store)
 	})
+}
+
+// noStoreYet reports whether the store is a SQLite file that does not exist.
+func noStoreYet(wiring []di.Node, database repository.Config) bool {
+	isDefault := slices.ContainsFunc(wiring, func(n di.Node) bool {
+		return n.Module == deadletters.Module.Name() && slices.Contains(n.Provides, "deadletter.Store")
+	})
+	_, err := os.Stat(database.File)
+	return isDefault && database.Embedded() && errors.Is(err, fs.ErrNotExist)
 }
 
 // eachPage visits the selected letters until visit returns false.

@@ -14,11 +14,12 @@ import (
 const logPrefix = "log"
 
 type logConfig struct {
-	Level  string `help:"the least level that is logged" validate:"oneof=debug info warn error"`
-	Format string `help:"auto means console on a terminal, and json elsewhere" validate:"oneof=auto console json"`
+	Level    string `help:"the least level that is logged" validate:"oneof=debug info warn error"`
+	Format   string `help:"auto means console on a terminal, and json elsewhere" validate:"oneof=auto console json"`
+	Progress bool   `help:"show progress on a terminal, once a run has lasted a second"`
 }
 
-var defaultLogConfig = logConfig{Level: "info", Format: "auto"}
+var defaultLogConfig = logConfig{Level: "info", Format: "auto", Progress: true}
 
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)

@@ -7,8 +7,9 @@ import (
 	"sync/atomic"
 
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
+	"github.com/upspout/upspout/app/internal/admin"
+	"github.com/upspout/upspout/app/internal/progress"
 	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/di/config"
 	"github.com/upspout/upspout/internal/task"
@@ -29,8 +30,8 @@ type program struct {
 	Process
 	topologies []*topology.Topology
 	graphs     []*task.Graph
-	console    zapcore.WriteSyncer // standard error, shared by logs and messages
-	sources    config.Sources      // filled from the command line
+	console    *progress.Console // standard error, shared by logs and messages
+	sources    config.Sources    // filled from the command line
 
 	// load reads the configuration and sets the fields below, once.
 	load     func() error
@@ -42,7 +43,7 @@ type program struct {
 }
 
 func newProgram(process Process, topologies []*topology.Topology) *program {
-	p := &program{Process: process, console: zapcore.Lock(zapcore.AddSync(process.Stderr)), log: zap.NewNop()}
+	p := &program{Process: process, console: progress.NewConsole(process.Stderr), log: zap.NewNop()}
 	p.sources = config.Sources{Environ: process.Environ, Flags: map[string]string{}}
 	p.load = sync.OnceValue(p.configure)
 	for _, t := range topologies {
@@ -74,7 +75,7 @@ func (p *program) use(values *config.Values) {
 
 // base is the container's specification without the topologies.
 func (p *program) base() di.Spec {
-	return di.Spec{Options: []di.Option{di.Import(builtIn, storm.Module)}, Config: p.values, Logger: p.log}
+	return di.Spec{Options: []di.Option{di.Import(builtIn, admin.Module(p.values), storm.Module)}, Config: p.values, Logger: p.log}
 }
 
 // describe returns the wiring and the keys as far as they can be known, and every fault.

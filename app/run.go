@@ -23,6 +23,11 @@ func (p *program) runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			stopAdmin, err := p.serveAdmin(cmd.Context(), runtime)
+			if err != nil {
+				return err
+			}
+			defer stopAdmin()
 			return p.run(cmd.Context(), runtime, p.graphs)
 		},
 	}
@@ -36,7 +41,9 @@ func (p *program) run(ctx context.Context, runtime *task.Runtime, graphs []*task
 		defer close(announced)
 		p.log.Info("stopping: finishing what is in flight; a second signal exits at once", zap.Duration("limit", runtime.Settings.DrainTimeout))
 	})
+	stopProgress := p.showProgress(runtime, graphs)
 	err := inprocess.RunAll(ctx, runtime, graphs...)
+	stopProgress()
 	stopped := !cancelAnnouncement()
 	if stopped {
 		<-announced

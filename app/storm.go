@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/upspout/upspout/app/internal/admin"
 	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/topology/storm"
 )
@@ -20,7 +21,7 @@ func (p *program) stormCommand() *cobra.Command {
 func (p *program) stormSpec() di.Spec {
 	_, _ = p.describe() // to learn the secrets; faults are reported where they matter
 	spec := p.base()
-	spec.Options = []di.Option{di.Import(builtIn)}
+	spec.Options = []di.Option{di.Import(builtIn, admin.Module(p.values))}
 	return spec
 }
 
@@ -31,5 +32,6 @@ func (p *program) serveStorm(ctx context.Context) (isWorker bool, err error) {
 		return err != nil, err
 	}
 	p.use(worker.Config)
+	worker.Serve = p.adminOnWorker(worker.AdminPort)
 	return true, worker.Run(ctx, p.stormSpec(), p.topologies...)
 }
