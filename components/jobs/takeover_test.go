@@ -147,7 +147,7 @@ func TestAStreamThatIsTakenOverRepeatsNoItemAndLosesNone(t *testing.T) {
 			await(t, func() bool { return c.history()[0].Slices == start.total })
 			stop()
 		}
-		last := append(upTo(2200)[1000:], -1, 7, 7, 7, 7)
+		last := slices.Concat(upTo(2200)[1000:], []int{-1, 7, 7, 7, 7})
 		slices.Reverse(last)
 		c.start(node{program: yielding(last, idle)})
 		want := append(upTo(2200), -1, 7, 7, 7)

@@ -143,7 +143,7 @@ func TestARefusalSaysHowToWriteIt(t *testing.T) {
 		"0 0 * * * 4":             `write "0 0 * ? * 4" (1 is Sunday)`,
 		"0 0 * 4 * 4":             `write "0 0 * 4 * ?" or "0 0 * ? * 4"`,
 		"0 0 * ? * ?":             `write "0 0 * * * ?"`,
-		"0 43 9 ? * SAT,SUN,L":    "day of week: L and # can't be part of a list: write one alone",
+		"0 43 9 ? * SAT,SUN,L":    "day of week: a list can't hold L or #: write one alone",
 		"0 0 0 ? * 2#1,6#3":       "write one alone",
 		"0/5 * * 32W 1 ?":         "W must follow one day from 1 to 31: write it as 15W",
 		"0 0 0 1-5W * ?":          "write it as 15W",

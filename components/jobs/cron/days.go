@@ -69,7 +69,7 @@ func (d *days) parseOfWeek(text string) error {
 		case !numbered && !last:
 			return false, nil
 		case term != text:
-			return true, errors.New("L and # can't be part of a list: write one alone, as in 6L or 6#3, or list plain days, as in SAT,SUN")
+			return true, errors.New("a list can't hold L or #: write one alone, as in 6L or 6#3, or list plain days, as in SAT,SUN")
 		case term == "L":
 			d.ofWeek.add(int(time.Saturday))
 			return true, nil
