@@ -28,8 +28,8 @@ type format struct {
 
 var formats = []format{
 	{"CSV", ".csv", "id,name,email,age\n", "%d,%s,%s,%d\n", 3_000_000, 2, "encoding/csv", csvByHand},
-	{"quoted CSV", ".csv", "id,name,email,age,city\r\n", "%d,%s,%s,%d,\"Zürich, ZH\"\r\n", 1_000_000, 1, "encoding/csv", csvByHand},
-	{"JSON Lines", ".jsonl", "", `{"id":%d,"name":"%s","email":"%s","age":%d}` + "\n", 1_000_000, 2, "encoding/json", jsonByHand},
+	{"quoted CSV", ".csv", "id,name,email,age,city\r\n", "%d,%s,%s,%d,\"Zürich, ZH\"\r\n", 3_000_000, 1, "encoding/csv", csvByHand},
+	{"JSON Lines", ".jsonl", "", `{"id":%d,"name":"%s","email":"%s","age":%d}` + "\n", 2_000_000, 2, "encoding/json", jsonByHand},
 }
 
 func measureFiles(ctx context.Context, r *harness.Report, dir string) error {

@@ -27,7 +27,7 @@ func (t *table) readPlain() bool {
 		return false
 	}
 	line := t.keep(t.next, t.next+int64(size))
-	if line == t.headerLine || !ascii && !isPlainText(line) || quotes > 0 && !quotesEnclose(line, quotes, t.bounds) {
+	if line == t.headerLine || ascii < size && !isPlainText(line[ascii:]) || quotes > 0 && !quotesEnclose(line, quotes, t.bounds) {
 		return false
 	}
 	if !t.fillPlain(line, quotes > 0) {
@@ -42,15 +42,17 @@ func (t *table) readPlain() bool {
 
 // findCells scans text up to its first line end, so that cell i is text[bounds[i]:bounds[i+1]-1], and returns the
 // line's size. That is 0 unless the line has exactly that many cells, and no control character.
-func findCells(text []byte, separator byte, quoting bool, bounds []int) (size, quotes int, ascii bool) {
-	var seen uint64
+// At least the first ascii bytes of the line are ASCII.
+func findCells(text []byte, separator byte, quoting bool, bounds []int) (size, quotes, ascii int) {
 	separators, n := uint64(separator)*ones, 1
 	for i := 0; i+8 <= len(text); i += 8 {
 		word := binary.LittleEndian.Uint64(text[i:])
 		found := zeroBytes(word ^ separators)
 		controls := zeroBytes(word&(0xE0*ones)) &^ found
 		inLine := (controls - 1) &^ controls // the bits below the first control character
-		seen |= word & inLine
+		if word&inLine&highs == 0 && ascii == i {
+			ascii += 8
+		}
 		if marks := zeroBytes(word^('"'*ones)) & inLine; quoting && marks|uint64(quotes&1) != 0 {
 			// Multiplying sums the quotes up to each byte. Where that is odd, the byte lies within quotes.
 			found &^= ((marks>>7 + uint64(quotes&1)) * ones) << 7
@@ -66,10 +68,10 @@ func findCells(text []byte, separator byte, quoting bool, bounds []int) (size, q
 				break
 			}
 			bounds[n] = size + 1
-			return size, quotes, seen&highs == 0
+			return size, quotes, ascii
 		}
 	}
-	return 0, 0, false
+	return 0, 0, 0
 }
 
 // zeroBytes sets the high bit of each byte that is zero, and no other.
