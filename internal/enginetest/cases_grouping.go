@@ -97,6 +97,26 @@ var groupingCases = []testCase{{
 		require.Contains(o, o.letters()[0].Error, "chose task 3, but the tasks are 0 to 2")
 	},
 }, {
+	name: "braid", about: "two selections of one stream reach a task in the order of their emitting",
+	build: func(b builder) {
+		halves := func(s topology.Stream[event]) (inputs []input) {
+			for rest := range 2 {
+				half := topology.Select(s, func(e event) (event, bool) { return e, e.N%2 == rest })
+				inputs = append(inputs, topology.Fields(half, func(e event) int { return e.N / 1000 }))
+			}
+			return inputs
+		}
+		pass := b.bolt("pass", identity, halves(b.spout("numbers", count(0, 5000)))...).Tasks(2)
+		b.sink("got", nil, halves(pass)...).Tasks(3)
+	},
+	check: func(o observer) {
+		o.allAcked(5000)
+		for key, got := range groupBy(o.events("got"), func(e event) int { return e.N / 1000 }) {
+			require.Equal(o, upTo(1000 * (key + 1))[1000*key:], numbers(got))
+		}
+		require.Len(o, o.events("got"), 5000)
+	},
+}, {
 	name: "select", about: "select splits a stream, and joins streams of two types",
 	build: func(b builder) {
 		numbers := b.spout("numbers", count(0, 6))

@@ -29,6 +29,8 @@ type Batch interface {
 
 	takeTuples(from Batch)
 	absorb(other Batch) bool
+	interleave(other Batch)
+	retag(tags []uint32)
 	bury(t *Task, index int, err error)
 	remove(index int)
 }

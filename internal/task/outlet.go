@@ -46,10 +46,7 @@ type Outlet[T any] struct {
 }
 
 func (o *Outlet[T]) init(t *Task) {
-	o.task = t
-	for _, l := range t.links {
-		o.routes = append(o.routes, l.edge.newRoute(l).(route[T]))
-	}
+	o.task, o.routes = t, routesOf[T](t)
 	o.resize()
 }
 

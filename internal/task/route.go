@@ -12,6 +12,7 @@ type link struct {
 	to    *Node
 	ports []Port
 	sent  atomic.Int64
+	tags  []uint32 // only in a [braid], whose routes are given indexes into these as tags
 }
 
 // A route takes one task's tuples along one edge. It copies what it keeps.
@@ -85,7 +86,11 @@ func guarded[T any](l *link, items []T, tags []uint32, from *origin, loop func(a
 		failed = append(failed, at)
 		dump := payloadOf(items[at])
 		dump.replayable = false
-		l.task.bury(dump, from.pin(tags[at]), fmt.Errorf("routing to %s: %w", l.to.Component.Label, err), 1)
+		tag := tags[at]
+		if l.tags != nil {
+			tag = l.tags[tag]
+		}
+		l.task.bury(dump, from.pin(tag), fmt.Errorf("routing to %s: %w", l.to.Component.Label, err), 1)
 		at++
 	}
 	return failed
