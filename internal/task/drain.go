@@ -16,7 +16,8 @@ func (r *Run) Drain(ctx context.Context) bool {
 	defer context.AfterFunc(r.ctx, cancel)()
 	select {
 	case <-r.unfinished.open:
-		return r.awaitAcks(ctx) && !r.over.Load()
+		r.drained = r.awaitAcks(ctx) && !r.over.Load()
+		return r.drained
 	case <-ctx.Done():
 		return false
 	}
@@ -72,9 +73,15 @@ func (t *Task) awaitTurn() bool {
 }
 
 // Close cancels what is in progress and closes the tasks. It waits for them until ctx ends, and names those that are
-// then still in a call.
+// then still in a call. After a [Run.Drain] that finished nothing is in progress, and the run's context outlives the
+// tasks, whose Close may need what they opened with it.
 func (r *Run) Close(ctx context.Context) error {
-	r.end()
+	defer r.cancel()
+	if r.drained {
+		r.halt()
+	} else {
+		r.end()
+	}
 	r.closeCtx = ctx
 	close(r.closing)
 	var errs []error

@@ -39,7 +39,7 @@ type Run struct {
 
 	ctx    context.Context // of all calls but Next and Close
 	cancel context.CancelFunc
-	over   atomic.Bool // ctx has ended
+	over   atomic.Bool // nothing more is executed or acked
 	gate   gate
 
 	unopened, unfinished *latch
@@ -48,6 +48,7 @@ type Run struct {
 	failed   chan struct{}
 	err      error
 
+	drained  bool
 	closing  chan struct{}
 	closeCtx context.Context
 }
@@ -199,6 +200,12 @@ func (r *Run) Abort(err error) {
 func (r *Run) end() {
 	r.over.Store(true)
 	r.cancel()
+	r.halt()
+}
+
+// halt has the executors leave their loops.
+func (r *Run) halt() {
+	r.over.Store(true)
 	r.Stop()
 	for _, e := range r.executors {
 		e.queue.close()

@@ -167,3 +167,29 @@ func TestInterceptorsNestByRank(t *testing.T) {
 	require.NoError(t, local.Run(t.Context(), topo))
 	require.Equal(t, []string{"outer before", "inner before", "execute", "inner after", "outer after"}, events.get())
 }
+
+// keeper keeps the context of its Prepare, as a transaction or a child process does.
+type keeper struct {
+	topology.SinkFunc[int]
+	kept context.Context
+}
+
+func (k *keeper) Prepare(ctx context.Context, _ *topology.Task) error {
+	k.kept = ctx
+	return nil
+}
+
+func (k *keeper) Close(context.Context) error { return k.kept.Err() }
+
+func TestTheContextOfPrepareLivesUntilTheTasksHaveClosed(t *testing.T) {
+	t.Parallel()
+	sink := &keeper{SinkFunc: func(context.Context, []int) error { return nil }}
+	topo := topology.New("keeping")
+	numbers, acks := addCounter(topo, 1, true)
+	topology.AddSink[*keeper](topo, "sink", func() *keeper { return sink }).From(numbers)
+
+	stop := background(t, topo)
+	acks.await(t, 1)
+	require.NoError(t, stop())
+	require.Error(t, sink.kept.Err())
+}
