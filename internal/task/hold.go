@@ -72,7 +72,7 @@ func (hs *holds[In]) revoke(at int) {
 }
 
 // await reports whether nothing is held. Otherwise drained is called when that changes, and the run fails if no hold is
-// settled for as long as a drain may take.
+// settled for as long as a drain may take, unless the task is waiting for room downstream.
 func (hs *holds[In]) await() bool {
 	t := hs.task
 	hs.awaited.Store(true)
@@ -86,7 +86,8 @@ func (hs *holds[In]) await() bool {
 	}
 	hs.patrol = time.AfterFunc(t.settings().DrainTimeout+t.node.TickEvery, func() {
 		t.Do(func() {
-			if t.counts.held.Load() == held && hs.taken == taken {
+			// A goroutine that waits in EmitFrom has not forgotten its input.
+			if t.sendingSince.Load() == 0 && t.counts.held.Load() == held && hs.taken == taken {
 				t.run.Abort(fmt.Errorf("%s still holds %d inputs after its input has ended: call Done or Fail on each Held, in Flush at the latest", t, held))
 			}
 			hs.drained()

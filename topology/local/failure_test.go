@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -220,4 +221,28 @@ func TestHeldInputsThatAllFailEndInAStreak(t *testing.T) {
 	require.NoError(t, cluster.Close())
 	require.Len(t, store.Letters(), 100)
 	require.Len(t, acks.get(), 300)
+}
+
+func TestAHoldThatWaitsForRoomDownstreamIsNotForgotten(t *testing.T) {
+	t.Parallel()
+	outage := sync.OnceFunc(func() { time.Sleep(2500 * time.Millisecond) })
+	topo := topology.New("blocked")
+	numbers, acks := addCounter(topo, 1, false)
+	async := topology.AddBoltFunc(topo, "async", func(_ context.Context, _ int, out *emitter) error {
+		held := out.Hold()
+		go func() {
+			for n := range 1000 {
+				out.EmitFrom(n, held)
+			}
+			held.Done()
+		}()
+		return nil
+	}).From(numbers)
+	topology.AddSinkFunc(topo, "sink", func(context.Context, []int) error {
+		outage()
+		return nil
+	}).From(topology.Shuffle(async))
+
+	require.NoError(t, local.Run(t.Context(), topo, local.Config(map[string]string{"engine.drain-timeout": "1s", "engine.queue-size": "64"})))
+	require.Len(t, acks.get(), 1)
 }
