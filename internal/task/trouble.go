@@ -31,8 +31,9 @@ func (a activity) String() string {
 
 // trouble is a failure that is being retried until it works.
 type trouble struct {
-	since time.Duration
-	cause string
+	since, last time.Duration // of its first and its latest failure
+	emitted     int64         // by the task, up to the latest
+	cause       string
 }
 
 // failed records a failure that is going to be retried.
@@ -47,11 +48,16 @@ func (t *Task) failed(what activity, err error, patience bool) {
 	if !fault.IsTransient(err) {
 		return
 	}
-	next := &trouble{t.now(), text}
+	next := &trouble{t.now(), t.now(), t.counts.emitted.Load(), text}
 	if known := t.troubles[what].Load(); known != nil {
 		next.since = known.since
 	}
 	t.troubles[what].Store(next)
+}
+
+// readsAgain reports whether a spout's trouble is over, although its Next, which may block for good, has not returned.
+func (t *Task) readsAgain(tr *trouble) bool {
+	return t.counts.emitted.Load() > tr.emitted || t.now()-tr.last > t.settings().MaxBackoff+t.settings().StuckAfter
 }
 
 func (t *Task) recovered(what activity) {
@@ -65,7 +71,7 @@ func (t *Task) recovered(what activity) {
 func (t *Task) Trouble() error {
 	now := t.now()
 	for what := range activities {
-		if tr := t.troubles[what].Load(); tr != nil {
+		if tr := t.troubles[what].Load(); tr != nil && (what != reading || !t.readsAgain(tr)) {
 			return fmt.Errorf("%s has been retrying %s for %s: %s", t, what, rounded(now-tr.since), tr.cause)
 		}
 	}

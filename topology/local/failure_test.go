@@ -246,3 +246,32 @@ func TestAHoldThatWaitsForRoomDownstreamIsNotForgotten(t *testing.T) {
 	require.NoError(t, local.Run(t.Context(), topo, local.Config(map[string]string{"engine.drain-timeout": "1s", "engine.queue-size": "64"})))
 	require.Len(t, acks.get(), 1)
 }
+
+func TestASpoutIsHealthyAgainAlthoughItsNextNeverReturns(t *testing.T) {
+	t.Parallel()
+	for name, emits := range map[string]bool{"it emits": true, "it is idle": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var mended atomic.Bool
+			topo := topology.New("stream")
+			topology.AddSpoutFunc(topo, "source", func(ctx context.Context, out *topology.Source[int]) error {
+				if !mended.Load() {
+					return topology.Transient(errors.New("down"))
+				}
+				if emits {
+					out.Emit(1, 1)
+				}
+				<-ctx.Done()
+				return nil
+			})
+			stuckAfter := map[bool]string{true: "1h", false: "100ms"}[emits]
+			cluster, err := local.NewCluster(quiet, local.Config(map[string]string{"engine.stuck-after": stuckAfter, "engine.max-backoff": "5ms"}))
+			require.NoError(t, err)
+			require.NoError(t, cluster.Submit(t.Context(), topo))
+			require.Eventually(t, func() bool { return cluster.Health() != nil }, time.Minute, time.Millisecond)
+			mended.Store(true)
+			require.Eventually(t, func() bool { return cluster.Health() == nil }, time.Minute, time.Millisecond)
+			require.NoError(t, cluster.Close())
+		})
+	}
+}
