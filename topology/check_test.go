@@ -56,6 +56,15 @@ func TestFaultsNameTheComponentAndTheFix(t *testing.T) {
 		`has the method Close\(\) error, which would never be called\n +it must be Close\(context.Context\) error`: func(t *topology.Topology, s numbers) {
 			addBolt[closeWithoutContext](t, "b", shuffle(s))
 		},
+		`Close\(\) error, which would never be called`: func(t *topology.Topology, s numbers) {
+			topology.AddBolt[topology.Bolt[int, int]](t, "b", zero[closeWithoutContext]).From(shuffle(s))
+		},
+		`Open, which is never called on a bolt`: func(t *topology.Topology, s numbers) {
+			topology.AddBolt[topology.Bolt[int, int]](t, "b", func() topology.Bolt[int, int] { return opensLikeASpout{} }).From(shuffle(s))
+		},
+		`pass has no method Tick`: func(t *topology.Topology, s numbers) {
+			topology.AddBolt[topology.Bolt[int, int]](t, "b", func() topology.Bolt[int, int] { return pass{} }).TickEvery(time.Second).From(shuffle(s))
+		},
 		`has a method Open, which is never called on a bolt\n +name it Prepare`: func(t *topology.Topology, s numbers) {
 			addBolt[opensLikeASpout](t, "b", shuffle(s))
 		},

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/task"
 )
 
@@ -37,11 +38,33 @@ func spoutMethods() map[string]reflect.Type {
 	}
 }
 
+// declaredType is the component's type as far as it is known before its constructor runs.
+func (n *node) declaredType() reflect.Type {
+	typ, constructor := n.spec.Component.Result, reflect.TypeOf(n.spec.Component.Constructor)
+	if typ.Kind() == reflect.Interface && constructor != nil && constructor.Kind() == reflect.Func &&
+		constructor.NumOut() > 0 && constructor.Out(0).Implements(typ) {
+		return constructor.Out(0)
+	}
+	return typ
+}
+
+// checkBuilt checks the methods of a component whose constructor returns an interface.
+func (n *node) checkBuilt(component any) error {
+	if n.declaredType().Kind() != reflect.Interface {
+		return nil
+	}
+	built, typ := node{spec: n.spec, optional: n.optional}, reflect.TypeOf(component)
+	built.checkMethods(typ)
+	if built.checkTick(typ); len(built.faults) > 0 {
+		return &di.Faults{List: built.faults}
+	}
+	return nil
+}
+
 // checkMethods finds optional methods that would silently never be called.
-func (n *node) checkMethods(optional map[string]reflect.Type) {
-	typ := n.spec.Component.Result
+func (n *node) checkMethods(typ reflect.Type) {
 	for _, name := range lifecycleMethods {
-		want, allowed := optional[name]
+		want, allowed := n.optional[name]
 		got := methodType(typ, name)
 		switch {
 		case got == nil && allowed && methodType(reflect.PointerTo(typ), name) != nil:
@@ -69,9 +92,9 @@ func advice(kind task.Kind, method string) string {
 	return "only a bolt has Tick and Flush: rename the method"
 }
 
-func (n *node) needMethod(setting, name string) {
-	if typ := n.spec.Component.Result; typ.Kind() != reflect.Interface && methodType(typ, name) == nil {
-		n.faultf("has %s, but %s has no method %s", setting, typ, name)
+func (n *node) checkTick(typ reflect.Type) {
+	if n.spec.TickEvery > 0 && typ.Kind() != reflect.Interface && methodType(typ, "Tick") == nil {
+		n.faultf("has TickEvery, but %s has no method Tick", typ)
 	}
 }
 

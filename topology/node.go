@@ -2,6 +2,7 @@ package topology
 
 import (
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/upspout/upspout/di"
@@ -12,7 +13,8 @@ import (
 type node struct {
 	topology         *Topology
 	spec             *task.Node
-	executors, tasks int // 0 until set
+	executors, tasks int                     // 0 until set
+	optional         map[string]reflect.Type // the methods that its kind may have
 	sources          []*node
 	faults           []di.Fault
 }
@@ -109,7 +111,7 @@ func (b *BoltNode[In, Out]) Tasks(n int) *BoltNode[In, Out] {
 // TickEvery has each task's Tick called periodically, between calls of Execute. At most one tick waits for a busy task.
 func (b *BoltNode[In, Out]) TickEvery(d time.Duration) *BoltNode[In, Out] {
 	set(b.node, "TickEvery", &b.node.spec.TickEvery, d)
-	b.node.needMethod("TickEvery", "Tick")
+	b.node.checkTick(b.node.declaredType())
 	return b
 }
 

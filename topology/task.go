@@ -39,7 +39,10 @@ func (t *Task) Count() int { return t.task.Node().Tasks }
 func (t *Task) Logger() *zap.Logger { return t.task.Logger() }
 
 // open calls a spout's Open, or a bolt's or sink's Prepare.
-func open(ctx context.Context, component any, t *task.Task) error {
+func (n *node) open(ctx context.Context, component any, t *task.Task) error {
+	if err := n.checkBuilt(component); err != nil {
+		return err
+	}
 	switch c := component.(type) {
 	case interface {
 		Open(context.Context, *Task) error

@@ -54,9 +54,9 @@ func AddSink[S Sink[In], In any](t *Topology, name string, constructor any) *Sin
 }
 
 func (t *Topology) add(spec *task.Node, optional map[string]reflect.Type) *node {
-	spec.Component.Namespace, spec.Open = t.name, open
-	n := &node{topology: t, spec: spec}
-	n.checkMethods(optional)
+	n := &node{topology: t, spec: spec, optional: optional}
+	spec.Component.Namespace, spec.Open = t.name, n.open
+	n.checkMethods(n.declaredType())
 	t.nodes = append(t.nodes, n)
 	return n
 }
