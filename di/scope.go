@@ -57,7 +57,7 @@ func (s *Scope) Build(taskValues ...any) (any, error) {
 	if v := values[0]; (v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface || v.Kind() == reflect.Func) && v.IsNil() {
 		return nil, fmt.Errorf("the constructor of %s returned nil", s.unit.node)
 	}
-	return values[0].Interface(), nil
+	return values[0].Convert(s.unit.Result).Interface(), nil // an unnamed function type has none of Result's methods
 }
 
 func (s *Scope) make(n *node, r *registry) ([]reflect.Value, error) {

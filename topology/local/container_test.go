@@ -193,3 +193,15 @@ func TestTheContextOfPrepareLivesUntilTheTasksHaveClosed(t *testing.T) {
 	require.NoError(t, stop())
 	require.Error(t, sink.kept.Err())
 }
+
+func TestAConstructorMayReturnAPlainFunctionForAFuncType(t *testing.T) {
+	t.Parallel()
+	got := new(list[int])
+	topo := topology.New("plain")
+	numbers, _ := addCounter(topo, 2, false)
+	topology.AddSink[topology.SinkFunc[int]](topo, "sink", func() func(context.Context, []int) error {
+		return func(_ context.Context, batch []int) error { got.add(batch...); return nil }
+	}).From(numbers)
+	require.NoError(t, local.Run(t.Context(), topo))
+	require.Equal(t, []int{0, 1}, got.get())
+}
