@@ -77,6 +77,8 @@ func TestWiringFaults(t *testing.T) {
 		`but only to bolt "a"`: with(specOf(),
 			component("a", newBolt, di.Replace(&service{}), di.Provide(newService)), component("b", newBolt)),
 		`service "user" (faults_test.go:N) needs *di_test.session, which is per task, from the provider of *di_test.session (`: specOf(perTask, needs(func(*session) {})),
+		"does not take di.Group[*di_test.database]": with(
+			specOf(needs(func(di.Group[*database]) {})), component("b", func() *bolt { return nil }, di.Provide(newDatabase, di.Member(0)))),
 		`has no effect on bolt "b"`: with(
 			specOf(di.Import(storage), di.Provide(newService)), component("b", newBolt, di.Replace[repository](fakeRepo{}))),
 	} {

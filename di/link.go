@@ -184,11 +184,23 @@ func (t *traversal) checkRest() {
 	}
 	for _, u := range t.plan.units {
 		for _, o := range u.private.all {
-			if !t.reached[o.node] {
+			switch {
+			case t.reached[o.node]:
+			case o.node.member:
+				t.checkMember(u, o)
+			default:
 				t.checkShadow(u, o)
 			}
 		}
 	}
+}
+
+// checkMember refuses a private member of a group that the component does not take, such as an interceptor or a
+// migration: whoever does take the group would run without it.
+func (t *traversal) checkMember(u *unit, unused *output) {
+	t.faults.add(fmt.Sprintf("%s has no effect on %s", unused.node, u.node),
+		fmt.Sprintf("a member in With is private to the component, which does not take di.Group[%s]", unused.t),
+		"move it to a module, where it counts for all")
 }
 
 // checkShadow refuses a private value that the component does not take, while a singleton that it takes is made from
