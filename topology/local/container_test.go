@@ -205,3 +205,13 @@ func TestAConstructorMayReturnAPlainFunctionForAFuncType(t *testing.T) {
 	require.NoError(t, local.Run(t.Context(), topo))
 	require.Equal(t, []int{0, 1}, got.get())
 }
+
+func TestConfigOptionsAddUp(t *testing.T) {
+	t.Parallel()
+	type pair struct{ A, B int }
+	var got pair
+	topo := topology.New("configured", di.NewModule("pair", di.Config("pair", pair{}), di.Service("reader", func(p pair) { got = p })))
+	addCounter(topo, 0, false)
+	require.NoError(t, local.Run(t.Context(), topo, local.Config(map[string]string{"pair.a": "1", "pair.b": "1"}), setting("pair.b", "2")))
+	require.Equal(t, pair{1, 2}, got)
+}

@@ -24,7 +24,10 @@ type Option func(*di.Spec)
 func Config(values map[string]string) Option { return Values(config.Map(values)) }
 
 // Values sets the configuration, such as one that was loaded from flags, the environment and files.
-func Values(values *config.Values) Option { return func(s *di.Spec) { s.Config = values } }
+// Of several such options, a later one overlays an earlier.
+func Values(values *config.Values) Option {
+	return func(s *di.Spec) { s.Config = s.Config.With(values) }
+}
 
 // With adds options at the root of the container, such as di.Replace and di.Import.
 func With(options ...di.Option) Option {
