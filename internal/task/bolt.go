@@ -173,12 +173,12 @@ func (b *bolt[In, Out, E]) hold() Hold {
 }
 
 // unprompted makes a call that has no input.
-func (b *bolt[In, Out, E]) unprompted(f func(context.Context) error) (result outcome, tries attempts, err error) {
+func (b *bolt[In, Out, E]) unprompted(what activity, f func(context.Context) error) (result outcome, tries attempts, err error) {
 	t := b.task
 	attempt := func() error { return t.timed(f) }
 	t.busy(func() {
 		b.out.flush(nil)
-		result, err = t.retry(t.run.ctx, processing, &tries, attempt(), attempt)
+		result, err = t.retry(t.run.ctx, what, &tries, attempt(), attempt)
 		b.out.flush(nil)
 	})
 	t.attempt = 1
@@ -192,9 +192,11 @@ func (b *bolt[In, Out, E]) tick(now time.Time) {
 	if !ok || b.ended && b.task.finished.Load() {
 		return
 	}
-	result, tries, err := b.unprompted(func(ctx context.Context) error { return ticker.Tick(ctx, now, b.emitter) })
+	result, tries, err := b.unprompted(ticking, func(ctx context.Context) error { return ticker.Tick(ctx, now, b.emitter) })
 	if result == gaveUp {
-		b.task.giveUp(processing, payload{text: "tick at " + now.UTC().Format(time.RFC3339Nano)}, nil, err, tries)
+		b.task.giveUp(ticking, payload{text: "tick at " + now.UTC().Format(time.RFC3339Nano)}, nil, err, tries)
+	} else {
+		b.task.endStreak(ticking)
 	}
 }
 
@@ -212,7 +214,7 @@ func (b *bolt[In, Out, E]) finishIfDone() {
 		Flush(context.Context, *E) error
 	})
 	if ok && b.dirty {
-		result, _, err := b.unprompted(func(ctx context.Context) error { return flusher.Flush(ctx, b.emitter) })
+		result, _, err := b.unprompted(processing, func(ctx context.Context) error { return flusher.Flush(ctx, b.emitter) })
 		if result != succeeded {
 			b.task.run.Abort(fmt.Errorf("flushing %s: %w", b.task, err))
 			return

@@ -90,7 +90,7 @@ func (t *Task) retry(ctx context.Context, what activity, tries *attempts, err er
 		if !sleep(ctx, t.backoff(err, tries.failed)) {
 			return aborted, err
 		}
-		if what == processing {
+		if what == processing || what == ticking {
 			t.attempt = tries.failed + 1
 			t.progress.Store(int64(t.now()))
 		}

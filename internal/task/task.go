@@ -27,8 +27,8 @@ type Task struct {
 	opened   any // the component, once its Open or Prepare has succeeded
 
 	attempt int // of the call in progress, from 1
-	// Dead letters in a row that were not rejections. Held inputs have a streak of their own, which the success of the
-	// call that holds them doesn't end.
+	// Dead letters in a row that were not rejections. Ticks and held inputs have streaks of their own, which the
+	// success of an Execute doesn't end.
 	streaks [activities]atomic.Int64
 	letters pump[unstored]
 

@@ -19,6 +19,7 @@ const (
 	opening activity = iota
 	reading
 	processing
+	ticking
 	holding
 	acking
 	storing
@@ -26,7 +27,7 @@ const (
 )
 
 func (a activity) String() string {
-	return [...]string{"its start", "its source", "a call", "a held input", "an ack", "storing a dead letter"}[a]
+	return [...]string{"its start", "its source", "a call", "a tick", "a held input", "an ack", "storing a dead letter"}[a]
 }
 
 // trouble is a failure that is being retried until it works.

@@ -275,3 +275,29 @@ func TestASpoutIsHealthyAgainAlthoughItsNextNeverReturns(t *testing.T) {
 		})
 	}
 }
+
+// fickle fails every input, and every tick at an odd second.
+type fickle struct{}
+
+func (fickle) Execute(context.Context, int, *emitter) error { return errors.New("poison") }
+
+func (fickle) Tick(_ context.Context, now time.Time, _ *emitter) error {
+	if now.Unix()%2 == 1 {
+		return errors.New("odd")
+	}
+	return nil
+}
+
+func TestScatteredFailuresOfTicksAreNoStreak(t *testing.T) {
+	t.Parallel()
+	topo := topology.New("ticks")
+	numbers, _ := addCounter(topo, 0, false)
+	topology.AddBolt[fickle](topo, "bolt", func() fickle { return fickle{} }).TickEvery(time.Second).From(numbers)
+	h := topologytest.New(t, topo, topologytest.Config(map[string]string{"engine.streak": "2"}))
+	input := topologytest.Feed[int](h, "counter")
+	for second := range int64(6) {
+		h.Tick("bolt", time.Unix(second, 0))
+	}
+	input.Send(1)
+	require.Len(t, h.DeadLetters(), 4)
+}
