@@ -139,7 +139,7 @@ type logRate struct {
 
 // note keeps and logs a failure. It returns the error's text, with the configuration's secrets hidden.
 func (t *Task) note(what string, err error) string {
-	text := t.run.container.Redact(err.Error())
+	text := t.run.container.Redact(fmt.Sprint(err)) // unlike Error, it bears a nil pointer
 	t.errors.add(t.log, what, text)
 	return text
 }

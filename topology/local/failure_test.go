@@ -301,3 +301,18 @@ func TestScatteredFailuresOfTicksAreNoStreak(t *testing.T) {
 	input.Send(1)
 	require.Len(t, h.DeadLetters(), 4)
 }
+
+type fieldError struct{ field string }
+
+func (e *fieldError) Error() string { return e.field + " is wrong" }
+
+func TestANilPointerAsAnErrorDoesNotEndTheProcess(t *testing.T) {
+	t.Parallel()
+	store := new(topologytest.MemoryStore)
+	topo := topology.New("slip")
+	numbers, acks := addCounter(topo, 1, false)
+	topology.AddBoltFunc(topo, "bolt", func(context.Context, int, *emitter) error { return (*fieldError)(nil) }).From(numbers)
+	require.NoError(t, local.Run(t.Context(), topo, storing(store), quiet))
+	require.Len(t, acks.get(), 1)
+	require.Equal(t, "<nil>", store.Letters()[0].Error)
+}
