@@ -84,10 +84,12 @@ func (hs *holds[In]) await() bool {
 		hs.awaited.Store(false)
 		return true
 	}
-	hs.patrol = time.AfterFunc(t.settings().DrainTimeout+t.node.TickEvery, func() {
+	period, blocked := t.settings().DrainTimeout+t.node.TickEvery, t.blocked()
+	hs.patrol = time.AfterFunc(period, func() {
 		t.Do(func() {
 			// A goroutine that waits in EmitFrom has not forgotten its input.
-			if t.sendingSince.Load() == 0 && t.counts.held.Load() == held && hs.taken == taken {
+			heldUp := t.sendingSince.Load() != 0 || t.blocked()-blocked > period/10
+			if !heldUp && t.counts.held.Load() == held && hs.taken == taken {
 				t.run.Abort(fmt.Errorf("%s still holds %d inputs after its input has ended: call Done or Fail on each Held, in Flush at the latest", t, held))
 			}
 			hs.drained()

@@ -43,7 +43,7 @@ func (t *Task) Stats() Stats {
 	s := Stats{
 		Received: c.received.Load(), Emitted: c.emitted.Load(), Rejected: c.rejected.Load(), Acked: c.acked.Load(),
 		Failures: c.failures.Load(), DeadLetters: c.deadLetters.Load(), Held: c.held.Load(),
-		Blocked: t.spent(&c.blocked, &t.sendingSince),
+		Blocked: t.blocked(),
 		Latency: float64(c.latency.Load()) / 1e6,
 		Sent:    make(map[string]int64, len(t.links)),
 	}
@@ -59,6 +59,8 @@ func (t *Task) Stats() Stats {
 	}
 	return s
 }
+
+func (t *Task) blocked() time.Duration { return t.spent(&t.counts.blocked, &t.sendingSince) }
 
 // spent returns a total of time, with the stretch that is still going on.
 func (t *Task) spent(total, since *atomic.Int64) time.Duration {

@@ -225,7 +225,7 @@ func TestHeldInputsThatAllFailEndInAStreak(t *testing.T) {
 
 func TestAHoldThatWaitsForRoomDownstreamIsNotForgotten(t *testing.T) {
 	t.Parallel()
-	outage := sync.OnceFunc(func() { time.Sleep(2500 * time.Millisecond) })
+	outage := sync.OnceFunc(func() { time.Sleep(3 * time.Second) })
 	topo := topology.New("blocked")
 	numbers, acks := addCounter(topo, 1, false)
 	async := topology.AddBoltFunc(topo, "async", func(_ context.Context, _ int, out *emitter) error {
@@ -243,7 +243,7 @@ func TestAHoldThatWaitsForRoomDownstreamIsNotForgotten(t *testing.T) {
 		return nil
 	}).From(topology.Shuffle(async))
 
-	require.NoError(t, local.Run(t.Context(), topo, local.Config(map[string]string{"engine.drain-timeout": "1s", "engine.queue-size": "64"})))
+	require.NoError(t, local.Run(t.Context(), topo, local.Config(map[string]string{"engine.drain-timeout": "2s", "engine.queue-size": "64"})))
 	require.Len(t, acks.get(), 1)
 }
 
