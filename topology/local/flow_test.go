@@ -41,20 +41,23 @@ func TestOneInputCanEmitMoreThanFitsInMemory(t *testing.T) {
 
 func TestLittleWaitsForASlowBolt(t *testing.T) {
 	t.Parallel()
+	const stopAt = 300
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
 	executed := new(list[int])
 	topo := topology.New("slow")
 	numbers, acks := addCounter(topo, math.MaxInt, false)
 	topology.AddBoltFunc(topo, "slow", func(_ context.Context, n int, _ *emitter) error {
 		time.Sleep(5 * time.Millisecond)
-		executed.add(n)
+		if executed.add(n); n == stopAt {
+			stop()
+		}
 		return nil
 	}).From(numbers)
 
-	stop := background(t, topo)
-	before := len(executed.await(t, 300))
-	require.NoError(t, stop())
+	require.NoError(t, local.Run(ctx, topo))
 	require.Len(t, acks.get(), len(executed.get()))
-	require.Less(t, len(executed.get())-before, 200, "tuples that the drain had to wait for")
+	require.Less(t, len(executed.get())-stopAt, 200, "tuples that the drain had to wait for")
 }
 
 func TestASinkWaitsForAFullBatchOnlyAsLongAsItIsTold(t *testing.T) {
