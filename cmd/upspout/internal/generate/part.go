@@ -107,6 +107,9 @@ func newPart(ctx context.Context, r Request, kind, home string, uses ...string) 
 		return nil, err
 	}
 	p.Files = p.program.Requirements
+	if slices.ContainsFunc(query.Imported, func(path string) bool { return p.project.Package(path) == nil }) {
+		p.notef("The %s needs packages that are not vendored: run `go mod vendor` again.", kind)
+	}
 
 	if r.In != "" {
 		p.In, badIn = p.tuple(in)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/module"
@@ -91,7 +92,7 @@ func newStarter(root, modulePath string) (starter, error) {
 // isStandard reports whether the go command keeps a path for itself.
 func isStandard(path string) bool {
 	first, _, _ := strings.Cut(path, "/")
-	return strings.Contains(" all cmd go main std tool toolchain work ", " "+path+" ") || framework.Standard(first)
+	return slices.Contains([]string{"all", "main", "std", "tool", "toolchain", "work"}, path) || framework.Standard(first)
 }
 
 func firstCommands(dir, root string) []string {

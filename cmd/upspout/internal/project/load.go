@@ -2,17 +2,17 @@ package project
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"go/ast"
+	"go/importer"
 	"go/parser"
 	"go/token"
 	"go/types"
+	"io"
 	"maps"
 	"os"
 	"slices"
 
-	"golang.org/x/tools/go/gcexportdata"
 	"golang.org/x/tools/go/packages"
 
 	"github.com/upspout/upspout/cmd/upspout/internal/change"
@@ -46,7 +46,7 @@ type Program struct {
 	project   *Project
 	fset      *token.FileSet
 	listed    map[string]*packages.Package
-	imported  map[string]*types.Package
+	compiled  types.Importer
 	checked   map[string]*checked
 	modules   map[string][]*Module
 	providers []string // the packages to search for providers
@@ -62,9 +62,12 @@ type checked struct {
 func (p *Project) Load(ctx context.Context, q Query) (*Program, error) {
 	g := &Program{
 		project: p, fset: token.NewFileSet(), providers: p.providersOf(q.Provided),
-		listed: map[string]*packages.Package{}, imported: map[string]*types.Package{"unsafe": types.Unsafe},
+		listed:  map[string]*packages.Package{},
 		checked: map[string]*checked{}, modules: map[string][]*Module{},
 	}
+	g.compiled = importer.ForCompiler(g.fset, "gc", func(importPath string) (io.ReadCloser, error) {
+		return os.Open(g.listed[importPath].ExportFile)
+	})
 	roots := slices.Concat(q.Packages, g.providers)
 	for _, pkg := range p.packages {
 		if q.Topologies && pkg.topologies {
@@ -116,36 +119,22 @@ func (p *Project) providersOf(declaring []string) []string {
 
 // Import returns the types of a loaded package. It implements [types.Importer].
 func (g *Program) Import(importPath string) (*types.Package, error) {
-	if pkg := g.imported[importPath]; pkg != nil && pkg.Complete() {
-		return pkg, nil
-	}
 	listed := g.listed[importPath]
 	switch {
+	case importPath == "unsafe":
+		return types.Unsafe, nil
 	case listed != nil && listed.ExportFile != "" && listed.Name != "main": // export data lacks a program's unexported types
-		return g.readExport(listed)
+		pkg, err := g.compiled.Import(importPath)
+		if err != nil {
+			return nil, fmt.Errorf("%w: if Go is newer than this upspout, build upspout again", err)
+		}
+		return pkg, nil
 	case listed != nil && len(listed.GoFiles) > 0:
 		return g.check(importPath).pkg, nil
 	case listed != nil && len(listed.Errors) > 0:
 		return nil, fmt.Errorf("can't load the package %s: %s", importPath, listed.Errors[0].Msg)
 	}
 	return nil, fmt.Errorf("can't load the package %s", importPath)
-}
-
-func (g *Program) readExport(listed *packages.Package) (*types.Package, error) {
-	file, err := os.Open(listed.ExportFile)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	var pkg *types.Package
-	data, err := gcexportdata.NewReader(file)
-	if err == nil {
-		pkg, err = gcexportdata.Read(data, g.fset, g.imported, listed.PkgPath)
-	}
-	if err != nil {
-		return nil, errors.Join(err, errors.New("if Go is newer than this upspout, build upspout again"))
-	}
-	return pkg, nil
 }
 
 // check type-checks a package's source. It goes on past errors, and leaves out what they hide.
