@@ -64,8 +64,11 @@ func (t *table) decode(ascii bool) error {
 		t.firstWidth = len(cells)
 	}
 	if !t.fits(cells) {
-		return t.bad(fmt.Errorf("the row has %s, and the header has %d: a cell that holds %q needs quotes around it",
-			count(len(cells), "cell"), t.named, string(t.splitter.separator)))
+		err := fmt.Errorf("the row has %s, and the header has %d", count(len(cells), "cell"), t.named)
+		if len(cells) > t.named {
+			err = fmt.Errorf("%w: a cell that holds %q needs quotes around it", err, string(t.splitter.separator))
+		}
+		return t.bad(err)
 	}
 	if err := t.fill(cells); err != nil {
 		return t.bad(err)
