@@ -19,7 +19,7 @@ import (
 	"github.com/upspout/upspout/internal/testenv/cli"
 )
 
-func TestMain(m *testing.M) { cli.Main(m, map[string]func(){"upspout": main}) }
+func TestMain(m *testing.M) { cli.Main(m, nil) }
 
 // offline returns the settings under which the go command has this machine's caches, and no network.
 func offline(t *testing.T) map[string]string {
@@ -37,6 +37,10 @@ func offline(t *testing.T) map[string]string {
 func TestScripts(t *testing.T) {
 	t.Parallel()
 	settings := offline(t)
+	// The scripts run upspout a hundred times, which the race detector would make slow.
+	bin := t.TempDir()
+	require.NoError(t, os.Rename(cli.Build(t, "."), filepath.Join(bin, "upspout")))
+	settings["PATH"] = bin + string(filepath.ListSeparator) + os.Getenv("PATH")
 	params := cli.Params()
 	setUp := params.Setup
 	params.Setup = func(env *testscript.Env) error {
