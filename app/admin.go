@@ -13,6 +13,8 @@ import (
 	"github.com/upspout/upspout/repository"
 )
 
+const rebindEvery = 2 * time.Second
+
 // serveAdmin starts the admin server, if admin.addr is set. It serves until stop is called, and so through the drain
 // that follows the end of ctx.
 func (p *program) serveAdmin(ctx context.Context, runtime *task.Runtime) (stop func(), err error) {
@@ -37,18 +39,18 @@ func (p *program) adminOnWorker(port int) func(context.Context, *task.Runtime) {
 		}
 		shown := p.administered(ctx, runtime, []*task.Graph{runtime.Runs()[0].Graph()})
 		shown.Worker = true
-		for wait := time.Second; ctx.Err() == nil; wait = min(2*wait, time.Minute) {
+		for first := true; ctx.Err() == nil; first = false {
 			server, err := admin.Start(config.WithPort(port), shown)
 			if err == nil {
 				<-ctx.Done()
 				server.Close()
 				return
 			}
-			if wait == time.Second {
+			if first {
 				p.log.Warn("working without an admin page until its port is free; storm.admin-offset moves the port", zap.Error(err))
 			}
 			select {
-			case <-time.After(wait):
+			case <-time.After(rebindEvery):
 			case <-ctx.Done():
 			}
 		}

@@ -7,11 +7,12 @@ import { redraw } from './state.js';
 // Below this scale text is too small, so a graph that is still too wide scrolls.
 const legible = 0.78;
 const pageMargins = 52;
+const scrollbar = 20;
 
 export class Canvas {
   #layouts = new Map();
   #zoom = null; // null fits
-  #shown = null;
+  #shown = {};
 
   constructor(id) {
     this.id = id;
@@ -49,8 +50,13 @@ export class Canvas {
   draw(plan, edges, boxes, focus) {
     const scale = this.#scale(plan);
     const px = (n) => n + 'px';
-    if (focus !== this.#shown && plan.corners.has(focus)) queueMicrotask(() => this.#reveal(plan, focus, scale));
-    this.#shown = focus;
+    const room = this.#room();
+    const isNew = focus !== this.#shown.focus || plan !== this.#shown.plan || !document.getElementById(this.id);
+    this.#shown = { focus, plan };
+    queueMicrotask(() => { // once the document has it
+      if (isNew && plan.corners.has(focus)) this.#reveal(plan, focus, scale);
+      if (Math.abs(this.#room() - room) > scrollbar) redraw();
+    });
     return h('div.canvas', { id: this.id, key: this.id, onpointermove: drag },
       h('div.extent', { style: { width: px(Math.floor(plan.width * scale)), height: px(Math.ceil(plan.height * scale)) } },
         h('div.sheet', { style: { transform: `scale(${scale})` } },

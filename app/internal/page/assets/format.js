@@ -31,7 +31,8 @@ export function span(seconds) {
 
 export function relative(time, now) {
   const seconds = (Date.parse(time) - now) / 1000;
-  return seconds >= 1 ? `in ${span(seconds)}` : `${span(-seconds)} ago`;
+  if (Math.abs(seconds) < 1) return 'now';
+  return seconds > 0 ? `in ${span(seconds)}` : `${span(-seconds)} ago`;
 }
 
 export const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });

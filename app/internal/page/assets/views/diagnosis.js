@@ -28,4 +28,4 @@ export function urgency(topology, c) {
   return (tone === 'bad' ? 8 : 0) + (topology.bottleneck === c.name ? 4 : 0) + (c.failures > 0 ? 2 : 0) + Math.floor(c.busy * 4) / 4;
 }
 
-export const strain = (share) => (share >= 0.7 ? 'warn' : null);
+export const strain = (share) => (share >= 0.8 ? 'warn' : null);

@@ -8,7 +8,8 @@ import { bar, gauge, panel } from '../widgets.js';
 import { markIn, strain } from './diagnosis.js';
 
 const roomy = { width: 184, height: 124, gapX: 78, gapY: 26 };
-const tight = { width: 124, height: 42, gapX: 54, gapY: 13 };
+const tight = { width: 104, height: 42, gapX: 52, gapY: 13 };
+const widest = 200;
 const tallestRoomy = 640;
 
 const canvases = new Map();
@@ -17,7 +18,9 @@ let chosenBox = null; // null goes by the room that there is
 export function graphPanel(topology, selected) {
   if (!canvases.has(topology.name)) canvases.set(topology.name, new Canvas('graph-' + canvases.size));
   const canvas = canvases.get(topology.name);
-  const place = (box) => canvas.place(topology.components.map((c) => c.name), topology.edges, box);
+  const names = topology.components.map((c) => c.name);
+  const forNames = Math.min(Math.round(32 + 7 * Math.max(...names.map((name) => name.length))), widest);
+  const place = (box) => canvas.place(names, topology.edges, { ...box, width: Math.max(box.width, forNames) });
   const box = chosenBox ?? (canvas.fits(place(roomy)) && place(roomy).height <= tallestRoomy ? roomy : tight);
   const plan = place(box);
   const urgent = topology.components.find((c) => markIn(topology, c)?.tone === 'bad')?.name ?? topology.bottleneck;

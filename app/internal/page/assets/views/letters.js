@@ -40,10 +40,15 @@ function letter(l) {
       h('span.muted', when(l.time))),
     h('div.body',
       h('p.failed', l.error),
-      h('pre.payload', l.payload),
+      h('pre.payload', l.replayable ? readable(l.payload) : l.payload),
       l.shortened && h('a', { href: 'api/dead-letters/' + l.id }, 'This is shortened: see the whole letter'),
       l.stack && h('details', h('summary', 'Stack'), h('pre', l.stack))),
     l.replayable ? replayButton('Replay', [l.id]) : badge('not replayable', null, 'It holds raw input or a dump, not a tuple'));
+}
+
+// readable undoes the escapes that Go's JSON has for <, > and &.
+function readable(json) {
+  return json.replace(/\\(?:u00(3c|3e|26)|.)/g, (escape, code) => (code ? String.fromCharCode(parseInt(code, 16)) : escape));
 }
 
 function replayButton(label, ids) {

@@ -19,7 +19,7 @@ export default {
       set.stale && h('div.verdict.bad', h('strong', 'These rules are stale'), h('span', set.staleReason)),
       set.lastError && h('div.verdict', h('strong', 'Last error, ', when(set.lastErrorAt)), h('span', set.lastError)),
       h('section.panel.facts',
-        fact('Version', [set.version, ' ', h('code.muted', set.digest.slice(0, 8))]), fact('Age', span(set.ageSeconds)), fact('Source', set.source),
+        fact('Version', [set.version, h('code.muted', set.digest.slice(0, 8))]), fact('Age', span(set.ageSeconds)), fact('Source', set.source),
         fact('Plugins', h('div.chips', set.plugins.length ? set.plugins.map((p) => badge(p.name + (p.enabled ? '' : ' (disabled)'), p.enabled && 'accent')) : none)),
         fact('If nothing matches', handle(set.default))),
       section('Selectors', set.selectors, set.counts.selectors, search.box('Find a selector or rule'),

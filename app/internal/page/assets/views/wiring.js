@@ -59,7 +59,8 @@ function list(nodes, takers, selected) {
       n.perTask && n.kind !== 'component' && badge('per task'), !n.used && n.kind !== 'config' && badge('not built')),
     h('div.muted', [n.kind !== 'component' && n.label, n.owner && 'for ' + n.owner, n.site.file && `${n.site.file.split('/').at(-1)}:${n.site.line}`].filter(Boolean).join(' · ')),
   ];
-  const shown = nodes.filter((n) => search.matches(n.label, n.provides, n.module));
+  const isWired = (n) => n.needs.length + takers[n.id].length > 0;
+  const shown = nodes.filter((n) => search.matches(n.label, n.provides, n.module)).sort((a, b) => isWired(b) - isWired(a));
   return panel('Providers and components', search.box('Find a type, service or module'), table([
     ['Provides', name],
     ['Module', (n) => n.module ?? n.namespace ?? none],
