@@ -147,6 +147,15 @@ func (t *Topology) drain(ctx context.Context) error {
 // Started is closed once the spouts have been told to read. That never happens if a task can't be opened.
 func (t *Topology) Started() <-chan struct{} { return t.started }
 
+func (t *Topology) hasStarted() bool {
+	select {
+	case <-t.started:
+		return true
+	default:
+		return false
+	}
+}
+
 // Done is closed when the topology has ended.
 func (t *Topology) Done() <-chan struct{} { return t.done }
 
@@ -173,6 +182,10 @@ func RunAll(ctx context.Context, runtime *task.Runtime, graphs ...*task.Graph) e
 			t, err := Start(ctx, runtime, g, Options{})
 			if err == nil {
 				err = t.Wait()
+			}
+			// The first graph to stop interrupts the boot, for which the others may still be waiting.
+			if t != nil && !t.hasStarted() && ctx.Err() != nil && errors.Is(err, context.Canceled) {
+				return
 			}
 			if errs[i] = err; err != nil {
 				stop()

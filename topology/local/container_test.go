@@ -215,3 +215,23 @@ func TestConfigOptionsAddUp(t *testing.T) {
 	require.NoError(t, local.Run(t.Context(), topo, local.Config(map[string]string{"pair.a": "1", "pair.b": "1"}), setting("pair.b", "2")))
 	require.Equal(t, pair{1, 2}, got)
 }
+
+func TestAStopDuringASharedBootIsNoFailure(t *testing.T) {
+	t.Parallel()
+	for range 100 {
+		ctx, stop := context.WithCancel(t.Context())
+		module := di.NewModule("late", di.Service("late", func(lifecycle fx.Lifecycle) {
+			lifecycle.Append(fx.StartHook(func(ctx context.Context) error {
+				stop()
+				<-ctx.Done()
+				return ctx.Err()
+			}))
+		}))
+		var topologies []*topology.Topology
+		for i := range 20 {
+			topologies = append(topologies, topology.New(fmt.Sprint("t", i), module))
+			addCounter(topologies[i], 0, true)
+		}
+		require.NoError(t, local.RunAll(ctx, topologies))
+	}
+}
