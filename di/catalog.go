@@ -153,6 +153,10 @@ func (p *plan) substitute(c *catalog, n *node) {
 		p.faults.add(fmt.Sprintf("%s could replace any of %s", n, providers(replaced)), "use di.ReplaceNamed")
 		return
 	}
+	// A component's replacement of the modules' service answers to its name too.
+	if shadowed := p.global.byKey[replacement.key]; len(replaced) == 0 && len(shadowed) == 1 {
+		replacement.name, replacement.service = shadowed[0].name, shadowed[0].service
+	}
 	for _, old := range slices.Clone(replaced) {
 		replacement.name, replacement.service = old.name, old.service
 		old.offered = false

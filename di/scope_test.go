@@ -169,3 +169,18 @@ func TestAMissSaysWhatIsNear(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "fake", asInterface.Kind())
 }
+
+func TestAComponentsReplacementOfAServiceIsFoundByName(t *testing.T) {
+	t.Parallel()
+	type params struct {
+		fx.In
+		Users *service `name:"users"`
+	}
+	fake := &service{fakeRepo{}}
+	b := component("b", func(p params) *bolt { return newBolt(p.Users) }, di.Replace(fake))
+	built, scope := build(t, booted(t, with(specOf(di.Import(storage), di.Service("users", newService)), b)), b)
+	assert.Same(t, fake, built.service)
+	byName, err := di.ResolveNamed[*service](scope, "users")
+	require.NoError(t, err)
+	assert.Same(t, fake, byName)
+}
