@@ -79,6 +79,8 @@ func TestWiringFaults(t *testing.T) {
 		`service "user" (faults_test.go:N) needs *di_test.session, which is per task, from the provider of *di_test.session (`: specOf(perTask, needs(func(*session) {})),
 		"does not take di.Group[*di_test.database]": with(
 			specOf(needs(func(di.Group[*database]) {})), component("b", func() *bolt { return nil }, di.Provide(newDatabase, di.Member(0)))),
+		"to make it one of di.Group[di_test.repository], add di.As[di_test.repository]()": specOf(
+			needs(func(di.Group[repository]) {}), di.Provide(func() fakeRepo { return fakeRepo{} }, di.Member(0))),
 		`has no effect on bolt "b"`: with(
 			specOf(di.Import(storage), di.Provide(newService)), component("b", newBolt, di.Replace[repository](fakeRepo{}))),
 	} {

@@ -3,6 +3,7 @@ package di
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -182,6 +183,11 @@ func (t *traversal) checkRest() {
 			t.faults.addErrors(n.invalid)
 		}
 	}
+	for _, o := range t.plan.global.all {
+		if o.node.member && !t.reached[o.node] {
+			t.checkStray(o)
+		}
+	}
 	for _, u := range t.plan.units {
 		for _, o := range u.private.all {
 			switch {
@@ -192,6 +198,26 @@ func (t *traversal) checkRest() {
 				t.checkShadow(u, o)
 			}
 		}
+	}
+}
+
+// checkStray refuses a member that was evidently meant for the group of another type, which would run without it.
+func (t *traversal) checkStray(member *output) {
+	var meant *need
+	for _, n := range t.plan.nodes {
+		for _, d := range n.needs {
+			switch {
+			case d.form != group:
+			case d.t == member.t:
+				return
+			case t.reached[n] && member.t.AssignableTo(d.t) && (isContract(d.t) || d.t.Kind() == reflect.Func):
+				meant = d
+			}
+		}
+	}
+	if meant != nil {
+		t.faults.add(fmt.Sprintf("%s is a member of the group of %s, which nothing takes", member.node, member.t),
+			fmt.Sprintf("to make it one of di.Group[%s], add di.As[%[1]s]()", meant.t))
 	}
 }
 
