@@ -14,6 +14,8 @@ import (
 // A module provides one as a group member, and the lowest rank is outermost:
 //
 //	di.Provide(NewTracing, di.Member(10))
+//
+// One may be provided without a rank, and is then innermost.
 type Interceptor func(ctx context.Context, call Call, next func(context.Context) error) error
 
 // Call is one call of Execute.
@@ -26,8 +28,15 @@ type Call struct {
 type interceptors struct{ chain []Interceptor }
 
 var interceptorModule = di.NewModule("upspout.interceptors",
-	di.Service("upspout.interceptors", func(chain di.Group[Interceptor]) *interceptors { return &interceptors{chain} }),
+	di.Service("upspout.interceptors", newInterceptors),
 )
+
+func newInterceptors(ranked di.Group[Interceptor], unranked di.Optional[Interceptor]) *interceptors {
+	if innermost, ok := unranked.Get(); ok {
+		return &interceptors{append(slices.Clip(ranked), innermost)}
+	}
+	return &interceptors{ranked}
+}
 
 // intercept returns the bolt itself where there are no interceptors, so that they then cost nothing.
 func intercept[In, Out any](t *task.Task, bolt task.Executer[In, Emitter[Out]]) (task.Executer[In, Emitter[Out]], error) {

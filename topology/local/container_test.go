@@ -157,7 +157,7 @@ func TestInterceptorsNestByRank(t *testing.T) {
 		}
 	}
 	topo := topology.New("intercepted", di.NewModule("interceptors",
-		di.Provide(named("inner"), di.Member(20)), di.Provide(named("outer"), di.Member(10))))
+		di.Provide(named("unranked")), di.Provide(named("inner"), di.Member(20)), di.Provide(named("outer"), di.Member(10))))
 	numbers, _ := addCounter(topo, 1, false)
 	topology.AddBoltFunc(topo, "bolt", func(context.Context, int, *emitter) error {
 		events.add("execute")
@@ -165,7 +165,7 @@ func TestInterceptorsNestByRank(t *testing.T) {
 	}).From(numbers)
 
 	require.NoError(t, local.Run(t.Context(), topo))
-	require.Equal(t, []string{"outer before", "inner before", "execute", "inner after", "outer after"}, events.get())
+	require.Equal(t, []string{"outer before", "inner before", "unranked before", "execute", "unranked after", "inner after", "outer after"}, events.get())
 }
 
 // keeper keeps the context of its Prepare, as a transaction or a child process does.
