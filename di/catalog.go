@@ -142,6 +142,9 @@ func (p *plan) replacesNothing(n *node) {
 	if len(hints) > 0 {
 		hints = append(hints, "name the type that is provided, as in di.Replace[TheInterface](fake)")
 	}
+	if p.spec.Partial && n.module == "" && n.owner == nil {
+		hints = append(hints, "in a local cluster, import the module that provides it beside the replacement: local.With(di.Import(module), ...)")
+	}
 	p.faults.add(fmt.Sprintf("%s replaces nothing: no module provides %s", n, k), hints...)
 }
 

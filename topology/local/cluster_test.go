@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/topology"
 	"github.com/upspout/upspout/topology/local"
 )
@@ -82,4 +83,21 @@ func TestAFailedSubmitLeavesTheNameFree(t *testing.T) {
 	topology.AddBolt[unprepared](topo, "bolt", func() unprepared { return unprepared{errors.New("no licence")} }).From(numbers)
 	require.ErrorContains(t, cluster.Submit(t.Context(), topo), "no licence")
 	require.Empty(t, cluster.List())
+}
+
+func TestAClustersReplacementNeedsItsModule(t *testing.T) {
+	t.Parallel()
+	events := new(list[string])
+	module, fake := serviceModule(events), di.Replace(&service{events})
+	_, err := local.NewCluster(local.With(fake))
+	require.ErrorContains(t, err, "local.With(di.Import(module), ...)")
+
+	cluster, err := local.NewCluster(local.With(di.Import(module), fake))
+	require.NoError(t, err)
+	topo := topology.New("faked", module)
+	numbers, _ := addCounter(topo, 1, false)
+	topology.AddBolt[*injected](topo, "bolt", newInjected).From(numbers)
+	require.NoError(t, cluster.Submit(t.Context(), topo))
+	require.NoError(t, cluster.Close())
+	require.NotContains(t, events.get(), "service built")
 }
