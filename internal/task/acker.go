@@ -22,7 +22,7 @@ type acker struct {
 
 func newAcker(t *Task) *acker {
 	a := &acker{task: t}
-	a.ids.drain = a.deliver
+	a.ids.drain = func(ids []uint64) { t.run.supervise(t.node.Component.Label, func() { a.deliver(ids) }) }
 	return a
 }
 

@@ -34,12 +34,22 @@ type consumer interface {
 
 func (e *executor) serve() {
 	defer close(e.exited)
+	e.run.supervise(e.node.Component.Label, e.work)
+}
+
+// supervise calls f, and aborts the run if the user's code ends the goroutine, for which the run would wait in vain.
+func (r *Run) supervise(subject string, f func()) {
 	returned := false
 	defer func() {
 		if !returned {
-			e.run.Abort(errors.New(e.node.Component.Label + " ended its goroutine, as runtime.Goexit and a test's Fatal do"))
+			r.Abort(errors.New(subject + " ended its goroutine, as runtime.Goexit and a test's Fatal do"))
 		}
 	}()
+	f()
+	returned = true
+}
+
+func (e *executor) work() {
 	if e.open() {
 		if source, ok := e.tasks[0].runner.(interface{ read() }); ok {
 			source.read()
@@ -52,7 +62,6 @@ func (e *executor) serve() {
 		t.stopAcking()
 		e.err = errors.Join(e.err, t.close(e.run.closeCtx))
 	}
-	returned = true
 }
 
 func (e *executor) open() bool {

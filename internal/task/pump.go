@@ -33,10 +33,16 @@ func (p *pump[T]) run() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for p.backlog > 0 {
-		items := p.queue
-		p.queue = p.spare
-		p.mu.Unlock()
-		p.drain(items)
+		p.turn()
+	}
+}
+
+// turn drains what has gathered. It returns with mu held, even if drain ends the goroutine.
+func (p *pump[T]) turn() {
+	items := p.queue
+	p.queue = p.spare
+	p.mu.Unlock()
+	defer func() {
 		clear(items)
 		p.mu.Lock()
 		p.spare = items[:0]
@@ -45,7 +51,8 @@ func (p *pump[T]) run() {
 			close(p.changed)
 			p.changed = nil
 		}
-	}
+	}()
+	p.drain(items)
 }
 
 // wait blocks until the backlog is at most limit. It reports false if ctx ended first.

@@ -85,7 +85,7 @@ func (r *Run) addExecutor(node *Node, indexes []int) {
 	for _, index := range indexes {
 		t := &Task{run: r, node: node, index: index, executor: e, attempt: 1}
 		t.log = r.runtime.log.WithLazy(zap.String("topology", r.graph.Name), zap.String("component", node.Name), zap.Int("task", index))
-		t.letters.drain = t.storeLetters
+		t.letters.drain = func(queued []unstored) { r.supervise("the dead-letter store", func() { t.storeLetters(queued) }) }
 		t.runner = node.newRunner(t)
 		for _, edge := range r.graph.Outputs(node) {
 			t.links = append(t.links, &link{task: t, edge: edge, to: r.graph.Node(edge.To)})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -315,4 +316,19 @@ func TestANilPointerAsAnErrorDoesNotEndTheProcess(t *testing.T) {
 	require.NoError(t, local.Run(t.Context(), topo, storing(store), quiet))
 	require.Len(t, acks.get(), 1)
 	require.Equal(t, "<nil>", store.Letters()[0].Error)
+}
+
+// quitter's Ack ends its goroutine, as a failed require does.
+type quitter struct{ counter }
+
+func (*quitter) Ack(context.Context, []uint64) error {
+	runtime.Goexit()
+	return nil
+}
+
+func TestAnAckThatEndsItsGoroutineFailsTheRun(t *testing.T) {
+	t.Parallel()
+	topo := topology.New("quitting")
+	topology.AddSpout[*quitter](topo, "source", func() *quitter { return &quitter{counter{end: 1}} })
+	require.ErrorContains(t, local.Run(t.Context(), topo), `spout "source" ended its goroutine`)
 }
