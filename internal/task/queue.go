@@ -30,6 +30,7 @@ type queue struct {
 	floor, ceiling int
 	window         atomic.Int64 // the bound, in tuples
 	tuples, took   float64      // recent work, by which the window is set
+	proven         int          // caps the window by all work so far, since a few quick tuples prove little
 
 	mu     sync.Mutex
 	ready  sync.Cond
@@ -43,14 +44,18 @@ type queue struct {
 
 func (q *queue) init(node *Node, size int) {
 	q.ready.L, q.room.L = &q.mu, &q.mu
-	first := 128
+	first := 2 * batchesPerWindow
 	q.horizon, q.floor = 100*time.Millisecond, batchesPerWindow
 	if node.Kind == KindSink {
 		// Most of a write's cost is per call, which small batches would make look slower still.
 		first = 1024
-		q.horizon, q.floor = time.Second, max(256, node.BatchSize)
+		q.horizon, q.floor = time.Second, 256
 	}
-	q.ceiling, q.floor = size, min(q.floor, size)
+	if node.BatchSize > 0 {
+		q.floor = max(node.BatchSize, batchesPerWindow)
+		first = 2 * min(q.floor, size)
+	}
+	q.ceiling, q.floor, q.proven = size, min(q.floor, size), first
 	q.setWindow(first)
 }
 
@@ -65,7 +70,8 @@ func (q *queue) measure(tuples int, took time.Duration) {
 	q.tuples += float64(tuples)
 	q.took += float64(took + 1)
 	perHorizon := q.tuples * float64(q.horizon) / q.took
-	q.setWindow(int(min(perHorizon, float64(q.ceiling))))
+	q.proven = min(q.proven+2*tuples, q.ceiling)
+	q.setWindow(int(min(perHorizon, float64(q.proven))))
 	if q.took > float64(q.horizon) {
 		q.tuples, q.took = perHorizon/2, float64(q.horizon)/2
 	}

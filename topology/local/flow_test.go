@@ -75,3 +75,35 @@ func TestASinkWaitsForAFullBatchOnlyAsLongAsItIsTold(t *testing.T) {
 	require.NoError(t, stop())
 	require.Equal(t, []int{10, 10, 5}, sizes.get())
 }
+
+func TestLittleWaitsForAComponentWhoseSpeedIsUnknown(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []string{"bolt", "sink"} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			ctx, stop := context.WithCancel(t.Context())
+			defer stop()
+			var emitted, ahead atomic.Int64
+			slowAfterTheFirst := func(n int) error {
+				if n == 1 {
+					time.Sleep(200 * time.Millisecond)
+					ahead.Store(emitted.Load())
+					stop()
+				}
+				return nil
+			}
+			topo := topology.New("unproven")
+			numbers := topology.Shuffle(topology.AddSpoutFunc(topo, "numbers", func(_ context.Context, out *topology.Source[int]) error {
+				out.Emit(int(emitted.Add(1)-1), 0)
+				return nil
+			}))
+			if kind == "bolt" {
+				topology.AddBoltFunc(topo, kind, func(_ context.Context, n int, _ *emitter) error { return slowAfterTheFirst(n) }).From(numbers)
+			} else {
+				topology.AddSinkFunc(topo, kind, func(_ context.Context, batch []int) error { return slowAfterTheFirst(batch[0]) }).Batch(1, 0).From(numbers)
+			}
+			require.NoError(t, local.Run(ctx, topo))
+			require.Less(t, ahead.Load(), int64(40), "tuples that a drain would have to wait for")
+		})
+	}
+}
