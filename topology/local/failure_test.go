@@ -14,6 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/upspout/upspout/deadletter"
+	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/topology"
 	"github.com/upspout/upspout/topology/local"
 	"github.com/upspout/upspout/topology/topologytest"
@@ -332,3 +334,25 @@ func TestAnAckThatEndsItsGoroutineFailsTheRun(t *testing.T) {
 	topology.AddSpout[*quitter](topo, "source", func() *quitter { return &quitter{counter{end: 1}} })
 	require.ErrorContains(t, local.Run(t.Context(), topo), `spout "source" ended its goroutine`)
 }
+
+func TestAPanickingKeyOnOneOfTwoEdgesHoldsBackOnlyItsOwnAck(t *testing.T) {
+	t.Parallel()
+	topo := topology.New("braided")
+	numbers, acks := addCounter(topo, 100, true)
+	twice := topology.AddBoltFunc(topo, "twice", func(_ context.Context, n int, out *emitter) error {
+		out.Emit(-1)
+		out.Emit(n)
+		return nil
+	}).From(numbers)
+	topology.AddSinkFunc(topo, "sink", func(context.Context, []int) error { return nil }).Tasks(2).
+		From(topology.Shuffle(twice), topology.Fields(twice, func(n int) int { return 1 / (n - 60) }))
+
+	down := local.With(di.Provide(func() deadletter.Store { return downStore{} }))
+	stop := background(t, topo, down, setting("engine.drain-timeout", "1ms"))
+	require.NotContains(t, acks.await(t, 99), uint64(60))
+	require.Error(t, stop())
+}
+
+type downStore struct{ deadletter.Store }
+
+func (downStore) Put(context.Context, []deadletter.Letter) error { return errors.New("down") }
