@@ -191,7 +191,7 @@ func (r *Run) fail(err error) {
 	r.Stop()
 }
 
-// Abort fails the run at once. What is in flight stays unacked.
+// Abort ends the run at once, as a failure unless err is nil. What is in flight stays unacked.
 func (r *Run) Abort(err error) {
 	r.fail(err)
 	r.end()

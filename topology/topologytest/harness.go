@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -165,6 +166,9 @@ func (h *Harness) cleanUp() {
 	}
 	var err error
 	if !h.finished {
+		if slices.ContainsFunc(h.graph.Nodes, func(n *task.Node) bool { return h.running.Stats(n).Held > 0 }) {
+			h.running.Abort(nil) // a drain could wait for a tick that the test has not given
+		}
 		h.running.Stop()
 		timeout := time.AfterFunc(h.settings.timeout, func() { h.running.Abort(h.running.Holdup()) })
 		err = h.running.Wait()

@@ -199,3 +199,16 @@ func TestMistakesFailTheTestWithTheirCause(t *testing.T) {
 		require.Contains(t, d.said.String(), want)
 	}
 }
+
+func TestATestMayEndWhileInputsAreHeld(t *testing.T) {
+	t.Parallel()
+	topo := topology.New("holding")
+	topology.AddBoltFunc(topo, "holder", func(_ context.Context, _ int, out *topology.Emitter[int]) error {
+		out.Hold()
+		return nil
+	}).From(topology.Shuffle(topology.AddSpoutFunc[int](topo, "numbers", nil)))
+
+	numbers := topologytest.Feed[int](topologytest.New(t, topo), "numbers")
+	numbers.Send(1)
+	require.Equal(t, []int{1}, numbers.Unacked())
+}
