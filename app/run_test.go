@@ -2,7 +2,10 @@ package app_test
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -70,6 +73,35 @@ func TestAModuleCannotTakeACommandsName(t *testing.T) {
 	status, output := run(t, di.NewModule("m", di.Attach(func(ops.Program) *cobra.Command { return &cobra.Command{Use: "check"} })))
 	assert.Equal(t, 2, status)
 	assert.Contains(t, output, `attaches the command "check"`)
+}
+
+func TestAFailureThatRepeatsIsLoggedAFewTimesAndCounted(t *testing.T) {
+	t.Parallel()
+	const failures = 500
+	var log strings.Builder
+	args := []string{"--database.file", filepath.Join(t.TempDir(), "letters.db")}
+	tp := topology.New("t")
+	in := topology.AddSpoutFunc(tp, "in", func(_ context.Context, out *topology.Source[int]) error {
+		for i := range failures {
+			out.Emit(i, 0)
+		}
+		return io.EOF
+	})
+	topology.AddSinkFunc(tp, "out", func(context.Context, []int) error { return topology.Reject(errors.New("is refused")) }).From(topology.Shuffle(in))
+	require.Equal(t, 3, app.Run(t.Context(), app.Process{Args: args, Stderr: &log}, tp), log.String())
+
+	logged, unlogged := 0, 0
+	for line := range strings.Lines(log.String()) {
+		var entry struct {
+			Msg, Error string
+			Unlogged   int
+		}
+		if json.Unmarshal([]byte(line), &entry) == nil && entry.Msg == "dead letter" {
+			logged, unlogged = logged+strings.Count(entry.Error, "is refused"), unlogged+entry.Unlogged
+		}
+	}
+	assert.Less(t, logged, failures/10)
+	assert.Equal(t, failures, logged+unlogged)
 }
 
 func TestNoTopologyIsBadUsage(t *testing.T) {

@@ -115,6 +115,7 @@ func (t *Task) open() error {
 }
 
 func (t *Task) close(ctx context.Context) error {
+	t.errors.flush(t.log)
 	var err error
 	if closer, ok := t.opened.(interface{ Close(context.Context) error }); ok {
 		err = call(func() error { return closer.Close(ctx) })

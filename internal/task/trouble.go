@@ -173,6 +173,18 @@ func (e *errorLog) add(log *zap.Logger, what, text string) {
 	e.rates[what] = rate
 }
 
+// flush logs the counts that no later failure has carried into the log.
+func (e *errorLog) flush(log *zap.Logger) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for what, rate := range e.rates {
+		if rate.unlogged > 0 {
+			log.Warn(what, zap.Int("unlogged", rate.unlogged))
+		}
+	}
+	clear(e.rates)
+}
+
 func (e *errorLog) recent() []Failure {
 	e.mu.Lock()
 	defer e.mu.Unlock()
