@@ -15,6 +15,7 @@ import (
 	"runtime/pprof"
 	"slices"
 
+	"github.com/upspout/upspout/bench/admin"
 	"github.com/upspout/upspout/bench/container"
 	"github.com/upspout/upspout/bench/database"
 	"github.com/upspout/upspout/bench/engine"
@@ -30,6 +31,7 @@ import (
 
 var suites = []harness.Suite{
 	engine.Suite,
+	admin.Suite,
 	database.Suite,
 	database.MemorySuite,
 	container.Suite,

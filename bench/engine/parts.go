@@ -57,10 +57,13 @@ func addCounter[T any](t *trial, name string, from topology.Input[T]) *topology.
 	}).From(from)
 }
 
-// run checks that all was acked, and that want tuples were counted.
 func (t *trial) run(ctx context.Context, want int, opts ...local.Option) error {
+	return errors.Join(local.Run(ctx, t.Topology, opts...), t.check(want))
+}
+
+// check returns an error unless all was acked, and want tuples were counted.
+func (t *trial) check(want int) error {
 	return errors.Join(
-		local.Run(ctx, t.Topology, opts...),
 		harness.Expect("acks", t.acked.Load(), int64(t.n)),
 		harness.Expect("tuples counted", t.counted.Load(), int64(want)),
 	)

@@ -9,6 +9,7 @@ import (
 	"github.com/upspout/upspout/bench/workload"
 	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/topology"
+	"github.com/upspout/upspout/topology/local"
 )
 
 type record = workload.Record
@@ -28,9 +29,14 @@ func (b *filterBolt) Execute(_ context.Context, r record, out *topology.Emitter[
 
 // Pipeline runs an even number of records through a filter into a counting sink.
 func Pipeline(ctx context.Context, n int) error {
+	return PipelineOn(n, func(t *topology.Topology) error { return local.Run(ctx, t) })
+}
+
+// PipelineOn is [Pipeline] for another way of running a topology.
+func PipelineOn(n int, run func(*topology.Topology) error) error {
 	t, records := newTrial(n, workload.NewRecord)
 	addFilter(t, records)
-	return t.run(ctx, n/2)
+	return errors.Join(run(t.Topology), t.check(n/2))
 }
 
 func addFilter(t *trial, records topology.Stream[record]) {

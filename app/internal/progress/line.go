@@ -2,6 +2,7 @@ package progress
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,7 +59,7 @@ func timeLeft(recent []reading) (time.Duration, bool) {
 	}
 	first := recent[at]
 	left := (now.elapsed - first.elapsed).Seconds() * (1 - now.fraction) / (now.fraction - first.fraction)
-	return time.Duration(left+1) * time.Second, left < (1000 * time.Hour).Seconds()
+	return time.Duration(math.Ceil(left)) * time.Second, left < (1000 * time.Hour).Seconds()
 }
 
 func fitted(parts []part, width int) string {
