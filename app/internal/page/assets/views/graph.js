@@ -27,7 +27,7 @@ export function graphPanel(topology, selected) {
   const choice = (label, value) => h('button', { 'aria-pressed': String(box === value), onclick: () => ((chosenBox = value), redraw()) }, label);
 
   return panel([topology.name, h('span.muted', counted(topology.components.length, 'component'))],
-    [box === tight && h('span.legend', 'left bar: busy · right bar: queue'), h('div.joined', choice('Detailed', roomy), choice('Compact', tight)), canvas.controls(plan)],
+    [box === tight && h('span.legend', 'bars: busy, queue · red: failed calls'), h('div.joined', choice('Detailed', roomy), choice('Compact', tight)), canvas.controls(plan)],
     canvas.draw(plan, edges(topology, selected), topology.components.map((c) => node(topology, c, box, selected)), selected ?? urgent));
 }
 
@@ -60,7 +60,7 @@ function node(topology, c, box, selected) {
     },
     content: [
       marked && h('span.flag', marked.label),
-      h('div.name', h('span.kind', { class: c.kind }), h('strong', c.name), box === roomy ? parallelism(c) : c.failures > 0 && h('span.failed', short(c.failures))),
+      h('div.name', h('span.kind', { class: c.kind }), h('strong', c.name), box === roomy && parallelism(c)),
       elsewhere ? h('span.muted', 'on other workers') : box === roomy ? figures(c) : bars(c),
     ],
   };
@@ -69,8 +69,9 @@ function node(topology, c, box, selected) {
 const parallelism = (c) => h('span.muted', { title: `${counted(c.executors, 'executor')}, ${counted(c.tasks, 'task')}` }, '×' + c.tasks);
 
 function bars(c) {
-  if (c.kind === 'spout') return h('div.bars', h('span.muted', rate(c.rate)));
-  return h('div.bars', bar(c.busy, strain(c.busy)), bar(c.queue, strain(c.queue)));
+  return h('div.bars',
+    c.kind === 'spout' ? h('span.muted', rate(c.rate)) : [bar(c.busy, strain(c.busy)), bar(c.queue, strain(c.queue))],
+    c.failures > 0 && h('span.failed', short(c.failures)));
 }
 
 function figures(c) {
