@@ -22,7 +22,7 @@ import (
 const (
 	pollRecords = 4096
 	// fetchBytes bounds what waits in memory for each broker. A single larger batch is still fetched.
-	fetchBytes = 1 << 20
+	fetchBytes = 2 << 20
 )
 
 // SpoutConfig is the keys under a spout's name.
