@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"go.uber.org/fx"
 
 	"github.com/upspout/upspout/di"
@@ -81,7 +82,7 @@ func TestTheDatabaseAndZooKeeperAreNamed(t *testing.T) {
 	p := serve(t, s.Topology, "--database.url", database.URL(), "--zookeeper.servers", keeper.Addr)
 	p.await("/healthz", http.StatusOK, `{"name":"database","status":"ok"}`, `{"name":"zookeeper","status":"ok"}`)
 
-	database.Stop()
+	require.NoError(t, database.Stop())
 	p.await("/healthz", unwell, `"name":"database","status":"failing"`, `{"name":"zookeeper","status":"ok"}`)
 	p.await("/healthz?exclude=database", http.StatusOK)
 	keeper.Stop()

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -24,7 +23,7 @@ func TestWithoutAnAddressThereIsARegistryButNoServerAndNoCheck(t *testing.T) {
 	t.Parallel()
 	s := newShop(di.NewModule("m",
 		di.Provide(func() ops.Check { panic("a check was built") }, di.Member(0)),
-		di.Service("counts", func(registry prometheus.Registerer) *Metrics { return NewMetrics(registry) }),
+		di.Service("counts", NewMetrics),
 	))
 	p := launch(t, nil, s.Topology)
 	s.send("word")
