@@ -2,7 +2,6 @@ package storm
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -102,7 +101,7 @@ func (p *plan) submit(ctx context.Context, flags submitFlags, out io.Writer) err
 			return err
 		}
 		if _, replaces := old[t.Name]; replaces {
-			if err := t.rehearse(ctx, client); err != nil {
+			if err := client.Check(ctx, t.Submission); err != nil {
 				return fmt.Errorf("%s keeps running, since its new version failed: %w", t.Name, err)
 			}
 		}
@@ -138,14 +137,4 @@ func (t *planned) upload(ctx context.Context, client *nimbus.Client, binary exec
 	}
 	t.Jar, err = client.Upload(ctx, jar)
 	return err
-}
-
-// rehearse has Nimbus check the topology, which it does only in a real submit. An inactive one opens no task.
-func (t *planned) rehearse(ctx context.Context, client *nimbus.Client) error {
-	trial := t.Submission
-	trial.Name, trial.Inactive = t.Name+"-check-"+rand.Text()[:6], true
-	if err := client.Submit(ctx, trial); err != nil {
-		return err
-	}
-	return client.Kill(context.WithoutCancel(ctx), trial.Name, 0)
 }

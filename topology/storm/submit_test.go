@@ -148,6 +148,7 @@ func TestSubmitDialsNoDatabaseAndShowsNoPassword(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotContains(t, fmt.Sprint(visible)+out, "correct-horse")
 	assert.Contains(t, out, `packing database.url = "*****" (program; stored as written in the topology's jar`)
+	eventually(t, "it can be killed without a supervisor dying of it", func() bool { return len(j.Workers()) > 0 })
 }
 
 func TestATopologyIsSubmittedOverTLSControlledReplacedAndKilled(t *testing.T) {

@@ -36,6 +36,10 @@ func (c *Cluster) launch(name string, args ...string) (*daemon, error) {
 		"-Djava.io.tmpdir=" + c.dir,
 		"-Dlog4j.configurationFile=" + c.path("conf", "cluster.xml"),
 	}, args)...)
+	if name == "supervisor" {
+		// It halts at any surprise, such as a topology killed while being fetched, and expects to be started again.
+		d.cmd = exec.Command("sh", append([]string{"-c", `while :; do "$@"; sleep 1; done`, "sh"}, d.cmd.Args...)...)
+	}
 	d.cmd.Dir = c.dir
 	// With no JAVA_HOME, workers run on the same Java as the daemons, the one on the PATH.
 	d.cmd.Env = append(os.Environ(), "STORM_CONF_DIR="+c.path("conf"), "JAVA_HOME=")

@@ -61,10 +61,11 @@ func runIsolated() (int, error) {
 	}
 	_ = child.Wait() // the status is in ProcessState
 	status := exitStatus(child.ProcessState.Sys().(syscall.WaitStatus))
-	if status != 0 && os.Rename(filepath.Join(dir, "logs"), dir+"-logs") == nil {
+	kept := status != 0 && os.Rename(filepath.Join(dir, "logs"), dir+"-logs") == nil
+	_ = os.RemoveAll(dir) // a stray file must not change the run's status
+	if kept {
 		fmt.Fprintln(os.Stderr, "Storm's logs are kept in", dir+"-logs")
 	}
-	_ = os.RemoveAll(dir) // a stray file must not change the run's status
 	return status, nil
 }
 

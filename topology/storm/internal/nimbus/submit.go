@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"strings"
 )
 
 // chunkSize keeps an upload's calls well inside Nimbus's default frame limit of 1 MiB.
@@ -45,6 +46,25 @@ func (c *Client) Upload(ctx context.Context, jar io.Reader) (string, error) {
 			return "", err
 		}
 	}
+}
+
+// Check returns what Submit would, but for a name that is taken and the cluster's quotas. It starts nothing.
+//
+// Nimbus has no dry run, and killing a topology right after its submit can crash a supervisor that is fetching it.
+// So Check adds a fault of structure, which is the last thing that Nimbus looks for before its quotas.
+func (c *Client) Check(ctx context.Context, s Submission) error {
+	const absent = "only.a.check"
+	bolts := map[string]Component{"upspout.check": {
+		Java:   &JavaObject{Class: absent},
+		Inputs: map[StreamID]Grouping{{Component: absent, Stream: absent}: Shuffle()},
+	}}
+	maps.Copy(bolts, s.Topology.Bolts)
+	s.Name, s.Topology.Bolts = s.Name+"-check-"+rand.Text()[:6], bolts
+	err := c.Submit(ctx, s)
+	if errors.Is(err, ErrInvalid) && strings.Contains(err.Error(), absent) {
+		return nil
+	}
+	return err
 }
 
 // Submit starts a topology.
