@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
 
 	stormenv "github.com/upspout/upspout/internal/testenv/storm"
@@ -30,8 +31,9 @@ func transportTopology(name string) *topology.Topology {
 	t := topology.New(name, notesModule)
 
 	flood := addStep(t, "b-flood", addCounter(t, "a-one", 1, 0), func(n notes, _ int, out *topology.Emitter[[]byte]) error {
+		tuple := make([]byte, 4<<10)
 		for range floodTuples {
-			out.Emit(make([]byte, 4<<10))
+			out.Emit(tuple)
 		}
 		return n.addHeap()
 	})
@@ -156,17 +158,16 @@ func TestTransportBetweenTwoWorkers(t *testing.T) {
 	t.Run("one input emits 2 GB to a slow sink, in flat memory", func(t *testing.T) {
 		n.requireApart(t, "b-flood", "c-drain")
 		var jvm int64
-		eventually(t, "the flood is acked", func() bool {
+		for drained, writes := 0, 0; drained < floodTuples; {
+			for _, count := range n.await(t, "drained", writes+1)[writes:] {
+				drained, writes = drained+count, writes+1
+			}
 			for _, worker := range j.Workers() {
 				jvm = max(jvm, stormenv.Resident(worker.JVM))
 			}
-			return n.has("a-one.acks")
-		})
-		drained := 0
-		for _, count := range n.read("drained") {
-			drained += count
+			require.LessOrEqual(t, drained, floodTuples)
 		}
-		assert.Equal(t, floodTuples, drained)
+		n.awaitAcks(t, "a-one")
 		assert.Less(t, slices.Max(n.read("heap")), 400, "MiB in Go")
 		assert.Less(t, jvm>>20, int64(600), "MiB in a JVM")
 	})
