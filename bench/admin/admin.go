@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -20,7 +21,8 @@ import (
 
 const (
 	probeRecords = 20_000_000
-	sampleLength = 3 * time.Second
+	sampleLength = 2 * time.Second
+	pairs        = 15
 )
 
 // Suite runs pipeline as a program with no admin server, and with one that is asked each second for all that an open
@@ -38,12 +40,29 @@ var Suite = harness.Suite{
 			return err
 		}
 		n := int(rate*sampleLength.Seconds()) &^ 1
-		rates, err := harness.Medians(side(n, func(t *topology.Topology) error { return runWatched(ctx, t) }), side(n, unwatched))
+		ours, baseline, err := compare(side(n, func(t *topology.Topology) error { return runWatched(ctx, t) }), side(n, unwatched))
 		if err == nil {
-			r.Ratio("pipeline with the page open and metrics scraped, against unwatched", "records/s", rates[0], rates[1], harness.AtLeast(0.97))
+			r.Ratio("pipeline with the page open and metrics scraped, against unwatched", "records/s", ours, baseline, harness.AtLeast(0.97))
 		}
 		return err
 	},
+}
+
+// compare returns each side's median. A difference of a few percent needs more samples than [harness.Medians] takes,
+// and neither side may always go first.
+func compare(a, b harness.Side) (float64, float64, error) {
+	sides, samples := [2]harness.Side{a, b}, [2][]float64{}
+	for pair := range pairs {
+		for _, i := range []int{pair % 2, 1 - pair%2} {
+			runtime.GC()
+			rate, err := sides[i]()
+			if err != nil {
+				return 0, 0, err
+			}
+			samples[i] = append(samples[i], rate)
+		}
+	}
+	return harness.Percentile(samples[0], 50), harness.Percentile(samples[1], 50), nil
 }
 
 func run(ctx context.Context, t *topology.Topology, args ...string) error {
