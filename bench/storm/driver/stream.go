@@ -34,6 +34,11 @@ func (d *driver) stream(ctx context.Context, load, workers, side string) (result
 		return result, err
 	}
 	defer func() { err = errors.Join(err, d.kill(ctx, name)) }()
+	// The spout waits for the sinks to be ready, or its first tuples could time out.
+	ready := func(r probe.Reading) bool { return r.Probes >= probes(load, workers, side) }
+	if err := await(ctx, watcher, 0, 50*time.Millisecond, ready); err != nil {
+		return result, err
+	}
 	if err := await(ctx, watcher, probe.Unlimited, 50*time.Millisecond, anyAck); err != nil {
 		return result, err
 	}
@@ -54,7 +59,18 @@ func (d *driver) stream(ctx context.Context, load, workers, side string) (result
 		}
 		result.AtHalf, result.AtThousand = half.latency, slow.latency
 	}
-	return result, check(ctx, watcher, load)
+	return result, check(ctx, watcher, load, side)
+}
+
+// probes returns how many of a run's processes have one: each worker, or with multilang the spout and each sink.
+func probes(load, workers, side string) int {
+	switch {
+	case side == "multilang" && load == "wordcount":
+		return 3
+	case side == "multilang" || workers == "2":
+		return 2
+	}
+	return 1
 }
 
 // warmUp goes on past least for as long as the topology still gets faster.
@@ -114,18 +130,26 @@ func (d *driver) memoryMB(name string) float64 {
 }
 
 // check stops the spout, and compares what the sinks have counted with what it has emitted.
-func check(ctx context.Context, watcher *probe.Watcher, load string) error {
+//
+// With Storm's batching on, the last tuples of a Java topology can stay in flight until they time out. So Java may
+// leave a few unacked, and its count may lack their share.
+func check(ctx context.Context, watcher *probe.Watcher, load, side string) error {
+	const mayStay = 1000
 	var last probe.Reading
-	err := await(ctx, watcher, 0, 100*time.Millisecond, func(r probe.Reading) bool {
-		quiet := r.Emitted == last.Emitted && last.Acked+last.Failed == r.Emitted
+	err := await(ctx, watcher, 0, 300*time.Millisecond, func(r probe.Reading) bool {
+		still := r.Emitted == last.Emitted && r.Acked == last.Acked
 		last = r
-		return quiet
+		unacked := r.Emitted - r.Acked
+		return r.Failed > 0 || still && (unacked == 0 || side == "java" && unacked <= mayStay)
 	})
-	want := (last.Emitted + 1) / 2
+	want, lacking := (last.Emitted+1)/2, last.Emitted-last.Acked
 	if load == "wordcount" {
-		want = last.Emitted * workload.WordsPerSentence
+		want, lacking = last.Emitted*workload.WordsPerSentence, lacking*workload.WordsPerSentence
 	}
-	return errors.Join(err, harness.Expect("failed tuples", last.Failed, 0), harness.Expect("counted tuples", last.Counted, want))
+	if last.Counted > want || last.Counted < want-lacking {
+		err = errors.Join(err, harness.Expect("counted tuples", last.Counted, want))
+	}
+	return errors.Join(err, harness.Expect("failed tuples", last.Failed, 0))
 }
 
 func (d *driver) kill(ctx context.Context, name string) error {

@@ -18,7 +18,7 @@ import (
 
 const addr = "127.0.0.1:6900"
 
-// Unlimited is the rate of a spout that emits as fast as it can, as each does at first.
+// Unlimited is the rate of a spout that emits as fast as it can. At first each emits nothing.
 const Unlimited = -1
 
 // Probe is the side of a process that runs tasks.
@@ -36,7 +36,6 @@ func Connect() (*Probe, error) {
 		return nil, fmt.Errorf("only the benchmark's driver can run this: %w", err)
 	}
 	p := new(Probe)
-	p.Rate.Store(Unlimited)
 	go func() {
 		defer conn.Close()
 		for lines := bufio.NewScanner(conn); lines.Scan(); {
@@ -69,6 +68,7 @@ func (p *Probe) answer() []byte {
 // Reading is the sum of the probes' answers.
 type Reading struct {
 	At                              time.Time
+	Probes                          int
 	Emitted, Acked, Failed, Counted int64
 	Latencies                       []time.Duration
 }
@@ -109,7 +109,7 @@ func (w *Watcher) Close() error { return w.listener.Close() }
 func (w *Watcher) Read(rate int64) (Reading, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	var sum Reading
+	sum := Reading{Probes: len(w.probes)}
 	for _, probe := range w.probes {
 		fmt.Fprintln(probe, rate)
 		_ = probe.Flush() // the read fails too

@@ -27,7 +27,7 @@ type source[T any] struct {
 }
 
 func newSource[T any](p *probe.Probe, tuple func(n int64) T) *source[T] {
-	return &source[T]{probe: p, tuple: tuple, epoch: time.Now(), rate: probe.Unlimited}
+	return &source[T]{probe: p, tuple: tuple, epoch: time.Now()}
 }
 
 func (s *source[T]) Next(_ context.Context, out *topology.Source[T]) error {

@@ -16,7 +16,7 @@ abstract class PacedSpout extends BaseRichSpout {
     private transient Probe probe;
     private transient Map<Long, Long> sentAt;
     private long next;
-    private long rate = -1;
+    private long rate;
     private long rateSince;
     private long firstAtRate;
 

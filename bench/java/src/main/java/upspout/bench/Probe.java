@@ -31,7 +31,7 @@ final class Probe {
     private final List<Counter> sinks = new CopyOnWriteArrayList<>();
 
     /** The records a second that the spout should emit; negative for as many as it can. */
-    volatile long rate = -1;
+    volatile long rate;
 
     Probe() {
         Thread thread = new Thread(this::serve, "probe");
