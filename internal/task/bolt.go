@@ -42,6 +42,7 @@ type bolt[In, Out, E any] struct {
 	out       Outlet[Out]
 	emitter   *E
 	holds     holds[In]
+	intake    intake
 
 	in    *batch[In] // nil outside Execute
 	at    int        // index of the tuple that is being executed
@@ -54,6 +55,7 @@ type bolt[In, Out, E any] struct {
 func (b *bolt[In, Out, E]) bind(component any) (err error) {
 	b.component = component
 	b.out.init(b.task)
+	b.intake = newIntake(b.task, b.out.room)
 	b.executer, err = b.adapter.Intercept(b.task, component.(Executer[In, E]))
 	if b.task.node.Timeout > 0 || b.task.run.options.FailFirstAttempts {
 		b.executer = supervised[In, E]{b.task, b.executer}
@@ -83,7 +85,7 @@ func (b *bolt[In, Out, E]) execute(in *batch[In], tries attempts) {
 	t.attempt = tries.failed + 1
 	done := false
 	took := t.busy(func() { done = b.executeAll(in) })
-	t.executor.queue.measure(len(in.items), took)
+	t.executor.queue.measure(len(in.items), took, b.intake.after(len(in.items)))
 	if done {
 		in.Release()
 	}

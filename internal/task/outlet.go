@@ -160,18 +160,31 @@ func (o *Outlet[T]) rewind() {
 // resize fits the empty outlet to what its slowest route wants at a time. It grows by steps, so that a task which
 // emits little takes little memory.
 func (o *Outlet[T]) resize() {
-	size := min(max(4*len(o.items), 16), maxStaged)
+	size := min(max(4*len(o.items), 16), o.wanted())
 	if len(o.routes) == 0 {
 		size = min(size, 1024)
-	}
-	for _, r := range o.routes {
-		size = min(size, max(r.size(), 1))
 	}
 	o.items = slices.Grow(o.items[:0], size)[:size]
 	o.tags = countUp(o.tags, size)
 	if o.acker != nil {
 		o.ids = slices.Grow(o.ids[:0], size)[:size]
 	}
+}
+
+// wanted is how many tuples the slowest route wants at a time.
+func (o *Outlet[T]) wanted() int {
+	size := maxStaged
+	for _, r := range o.routes {
+		size = min(size, max(r.size(), 1))
+	}
+	return size
+}
+
+// room is about how many emitted tuples fill the queues of the slowest subscriber.
+func (o *Outlet[T]) room() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.wanted() * batchesPerWindow
 }
 
 func (o *Outlet[T]) poll(now time.Duration) bool {

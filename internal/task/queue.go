@@ -65,13 +65,13 @@ func (q *queue) setWindow(tuples int) {
 	}
 }
 
-// measure is called by the executor, after it has done some tuples.
-func (q *queue) measure(tuples int, took time.Duration) {
+// measure is called by the executor, after it has done some tuples. The window becomes at most limit.
+func (q *queue) measure(tuples int, took time.Duration, limit int) {
 	q.tuples += float64(tuples)
 	q.took += float64(took + 1)
 	perHorizon := q.tuples * float64(q.horizon) / q.took
 	q.proven = min(q.proven+2*tuples, q.ceiling)
-	q.setWindow(int(min(perHorizon, float64(q.proven))))
+	q.setWindow(int(min(perHorizon, float64(min(q.proven, limit)))))
 	if q.took > float64(q.horizon) {
 		q.tuples, q.took = perHorizon/2, float64(q.horizon)/2
 	}

@@ -54,9 +54,11 @@ type selection[A, B any] struct {
 	next  route[B]
 	items []B
 	tags  []uint32
+	yield yield
 }
 
-func (s *selection[A, B]) size() int { return s.next.size() }
+// size allows for what is not selected, or a rare side output to a slow bolt would keep all batches small.
+func (s *selection[A, B]) size() int { return s.yield.inputsFor(s.next.size()) }
 
 func (s *selection[A, B]) send(items []A, tags []uint32, from *origin) {
 	guarded(s.link, items, tags, from, func(at *int) {
@@ -67,6 +69,7 @@ func (s *selection[A, B]) send(items []A, tags []uint32, from *origin) {
 			}
 		}
 	})
+	s.yield.add(len(items), len(s.items))
 	if len(s.items) > 0 {
 		s.next.send(s.items, s.tags, from)
 		clear(s.items)

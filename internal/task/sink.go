@@ -8,8 +8,12 @@ import (
 	"github.com/upspout/upspout/fault"
 )
 
-// defaultWriteSize bounds a write of a sink that sets no batch size.
-const defaultWriteSize = 4096
+const (
+	// defaultWriteSize bounds a write of a sink that sets no batch size.
+	defaultWriteSize = 4096
+	// writesQueued is how many full writes may wait for a sink. More would only take memory.
+	writesQueued = 4
+)
 
 type writer[In any] interface {
 	Write(ctx context.Context, batch []In) error
@@ -98,7 +102,7 @@ func (s *sink[In]) settle() {
 	t := s.task
 	written := false
 	took := t.busy(func() { written = s.write(0, len(s.pending)) })
-	t.executor.queue.measure(len(s.pending), took)
+	t.executor.queue.measure(len(s.pending), took, writesQueued*max(t.node.BatchSize, defaultWriteSize))
 	for _, src := range s.sources {
 		if written && src.to == len(src.batch.items) {
 			src.batch.Release()

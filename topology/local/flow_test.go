@@ -2,6 +2,8 @@ package local_test
 
 import (
 	"context"
+	"fmt"
+	"io"
 	"math"
 	"sync/atomic"
 	"testing"
@@ -106,4 +108,33 @@ func TestLittleWaitsForAComponentWhoseSpeedIsUnknown(t *testing.T) {
 			require.Less(t, ahead.Load(), int64(40), "tuples that a drain would have to wait for")
 		})
 	}
+}
+
+func TestQuickBoltsBuildNoBacklogAheadOfASlowOne(t *testing.T) {
+	t.Parallel()
+	var emitted, done, ahead atomic.Int64
+	topo := topology.New("chain")
+	input := topology.Shuffle(topology.AddSpoutFunc(topo, "source", func(_ context.Context, out *topology.Source[int]) error {
+		if done.Load() >= 10 {
+			return io.EOF
+		}
+		ahead.Store(max(ahead.Load(), emitted.Add(1)-done.Load()))
+		out.Emit(0, 0)
+		return nil
+	}))
+	for i := range 8 {
+		input = topology.Shuffle(topology.AddBoltFunc(topo, fmt.Sprint("quick", i), func(_ context.Context, n int, out *emitter) error {
+			out.Emit(n)
+			return nil
+		}).From(input))
+	}
+	topology.AddBoltFunc(topo, "slow", func(context.Context, int, *emitter) error {
+		if done.Add(1) <= 10 {
+			time.Sleep(20 * time.Millisecond)
+		}
+		return nil
+	}).From(input)
+
+	require.NoError(t, local.Run(t.Context(), topo))
+	require.Less(t, ahead.Load(), int64(500), "tuples that a drain would have to wait for")
 }
