@@ -3,31 +3,27 @@ module github.com/upspout/upspout/bench
 go 1.26.0
 
 require (
-	github.com/agnivade/levenshtein v1.2.2
-	github.com/apache/thrift v0.25.0
-	github.com/cenkalti/backoff/v5 v5.0.3
-	github.com/go-playground/validator/v10 v10.30.6
-	github.com/go-viper/mapstructure/v2 v2.6.0
-	github.com/go-zookeeper/zk v1.0.4
-	github.com/google/go-cmp v0.7.0
+	github.com/agnivade/levenshtein v1.2.2 // indirect
+	github.com/apache/thrift v0.25.0 // indirect
+	github.com/cenkalti/backoff/v5 v5.0.3 // indirect
+	github.com/go-playground/validator/v10 v10.30.6 // indirect
+	github.com/go-zookeeper/zk v1.0.4 // indirect
+	github.com/google/go-cmp v0.7.0 // indirect
 	github.com/jmoiron/sqlx v1.4.0
-	github.com/kr/pretty v0.3.1
+	github.com/kr/pretty v0.3.1 // indirect
 	github.com/lib/pq v1.12.3
-	github.com/pressly/goose/v3 v3.30.2
-	github.com/prometheus/client_golang v1.25.0
-	github.com/rogpeppe/go-internal v1.16.0
-	github.com/spf13/cobra v1.10.2
+	github.com/pressly/goose/v3 v3.30.2 // indirect
+	github.com/prometheus/client_golang v1.25.0 // indirect
+	github.com/rogpeppe/go-internal v1.16.0 // indirect
+	github.com/spf13/cobra v1.10.2 // indirect
 	github.com/stretchr/testify v1.12.1
 	github.com/twmb/franz-go v1.22.3
-	github.com/zeebo/xxh3 v1.2.1
+	github.com/zeebo/xxh3 v1.2.1 // indirect
 	go.uber.org/fx v1.24.0
-	go.uber.org/goleak v1.3.0
 	go.uber.org/zap v1.28.0
-	go.yaml.in/yaml/v3 v3.0.6
-	golang.org/x/term v0.49.0
-	golang.org/x/tools v0.54.0
-	modernc.org/sqlite v1.63.0
-	pgregory.net/rapid v1.3.0
+	go.yaml.in/yaml/v3 v3.0.6 // indirect
+	golang.org/x/term v0.49.0 // indirect
+	modernc.org/sqlite v1.63.0 // indirect
 )
 
 require (
@@ -69,7 +65,6 @@ require (
 	github.com/klauspost/compress v1.21.0 // indirect
 	github.com/klauspost/pgzip v1.2.6 // indirect
 	github.com/kr/text v0.2.0 // indirect
-	github.com/kylelemons/godebug v1.1.0 // indirect
 	github.com/leodido/go-urn v1.5.0 // indirect
 	github.com/lithammer/shortuuid/v3 v3.0.7 // indirect
 	github.com/matoous/go-nanoid/v2 v2.1.0 // indirect
@@ -118,8 +113,8 @@ require (
 	go.opentelemetry.io/otel/trace v1.47.0 // indirect
 	go.uber.org/dig v1.19.0 // indirect
 	go.uber.org/multierr v1.11.0 // indirect
-	golang.org/x/crypto v0.58.0 // indirect
-	golang.org/x/mod v0.44.0 // indirect
+	golang.org/x/crypto v0.61.0 // indirect
+	golang.org/x/net v0.65.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/text v0.45.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
