@@ -16,7 +16,9 @@ import (
 const window = time.Second
 
 // leastWarmUp is how long each side runs flat out before it can count as warm. Java's compilers need the longest.
-var leastWarmUp = map[string]time.Duration{"java": 10 * time.Second, "multilang": 4 * time.Second, "upspout": 4 * time.Second}
+var leastWarmUp = map[string]time.Duration{
+	"java": 10 * time.Second, "unbatched": 4 * time.Second, "multilang": 4 * time.Second, "upspout": 4 * time.Second,
+}
 
 // stream runs one workload on the cluster. Its samples are consecutive windows of the one warmed-up run.
 func (d *driver) stream(ctx context.Context, load, workers, side string) (result probe.Result, err error) {
@@ -131,10 +133,10 @@ func (d *driver) memoryMB(name string) float64 {
 
 // check stops the spout, and compares what the sinks have counted with what it has emitted.
 //
-// With Storm's batching on, the last tuples of a Java topology can stay in flight until they time out. So Java may
-// leave a few unacked, and its count may lack their share.
+// With its batching on, Storm holds tuples from another worker until a batch of them is full. So Java may leave its
+// last ones unacked, and its count may lack their share.
 func check(ctx context.Context, watcher *probe.Watcher, load, side string) error {
-	const mayStay = 1000
+	const mayStay = 5000
 	var last probe.Reading
 	err := await(ctx, watcher, 0, 300*time.Millisecond, func(r probe.Reading) bool {
 		still := r.Emitted == last.Emitted && r.Acked == last.Acked

@@ -10,6 +10,7 @@ import org.apache.storm.topology.TopologyBuilder;
  *
  * <pre>
  * java NAME WORKLOAD WORKERS               submits it, written in Java
+ * unbatched NAME WORKLOAD WORKERS          the same, tuned for latency at a low rate
  * multilang NAME WORKLOAD WORKERS PROGRAM  submits it, as shell components of the Go program
  * local                                    runs pipeline in Storm's local mode, until it is killed
  * </pre>
@@ -27,7 +28,8 @@ public final class Main {
         if (args[0].equals("multilang")) {
             StormSubmitter.submitTopology(args[1], forMultilang(workers), Multilang.build(args[4], workload).createTopology());
         } else {
-            StormSubmitter.submitTopology(args[1], tuned(workload, workers), inJava(workload).createTopology());
+            Config conf = args[0].equals("unbatched") ? settings(workers, 1, 1, 5000, 1000) : tuned(workload, workers);
+            StormSubmitter.submitTopology(args[1], conf, inJava(workload).createTopology());
         }
     }
 
