@@ -78,7 +78,7 @@ func grow(project string) error {
 			imports = fmt.Sprintf(`"example.com/shop/steps/step%d"`, i-1)
 			module, needs = fmt.Sprintf("step%d.Module", i-1), fmt.Sprintf("*step%d.Step%[1]dService", i-1)
 		}
-		source := fmt.Sprintf(`package step%[1]d
+		source := fmt.Appendf(nil, `package step%[1]d
 
 import (
 	"strings"
@@ -94,10 +94,10 @@ type Step%[1]dService struct{ before %[4]s }
 func New(before %[4]s) *Step%[1]dService { return &Step%[1]dService{before} }
 `, i, imports, module, needs)
 		for method := range 20 {
-			source += fmt.Sprintf("\nfunc (s *Step%dService) Has%d(text string) bool { return strings.Contains(text, \"%[2]d\") }\n", i, method)
+			source = fmt.Appendf(source, "\nfunc (s *Step%dService) Has%d(text string) bool { return strings.Contains(text, \"%[2]d\") }\n", i, method)
 		}
 		dir := filepath.Join(project, "steps", fmt.Sprint("step", i))
-		if err := errors.Join(os.MkdirAll(dir, 0o777), os.WriteFile(filepath.Join(dir, "step.go"), []byte(source), 0o666)); err != nil {
+		if err := errors.Join(os.MkdirAll(dir, 0o777), os.WriteFile(filepath.Join(dir, "step.go"), source, 0o666)); err != nil {
 			return err
 		}
 	}
