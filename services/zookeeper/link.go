@@ -27,6 +27,9 @@ type link struct {
 	alive   context.Context // its cause says why the link ended
 	end     context.CancelCauseFunc
 	greeted chan struct{}
+	// Each request holds this for reading, and close for writing. A request that meets the library's Close can be
+	// answered more often than its channel holds, and the library's goroutine then never ends.
+	requests sync.RWMutex
 
 	mu        sync.Mutex
 	observers map[*observer]struct{}
@@ -118,6 +121,10 @@ func (l *link) close() {
 		l.socket.Close()
 	}
 	l.end(errClosed)
+	hurry := time.AfterFunc(time.Second, func() { l.socket.Close() }) // which fails the requests that are left
+	defer hurry.Stop()
+	l.requests.Lock()
+	defer l.requests.Unlock()
 	l.conn.Close()
 	l.socket.Close()
 }
@@ -135,8 +142,12 @@ func ask[T any](ctx context.Context, l *link, request func() (T, error)) (T, err
 	}
 	replied := make(chan reply, 1)
 	go func() {
-		value, err := request()
-		replied <- reply{value, err}
+		l.requests.RLock()
+		defer l.requests.RUnlock()
+		if l.alive.Err() == nil {
+			value, err := request()
+			replied <- reply{value, err}
+		}
 	}()
 	overdue := time.NewTimer(l.timeout)
 	defer overdue.Stop()
