@@ -132,17 +132,18 @@ func Direct[T any](index func(T) int) Grouping[T] {
 func Custom[T any](newChooser func(tasks int) func(value T, chosen []int) []int) Grouping[T] {
 	return Grouping[T]{"custom", func(t *targets[T]) route[T] {
 		c := &custom[T]{}
-		choose, scratch := newChooser(len(t.ports)), make([]int, 0, len(t.ports))
+		tasks := len(t.ports)
+		choose, scratch := newChooser(tasks), make([]int, 0, tasks)
 		c.dealer = newDealer(t, func(items []T, picks []int32, at *int) {
 			for i := *at; i < len(items); i++ {
 				*at = i
 				chosen := choose(items[i], scratch)
-				for _, target := range chosen {
-					checkTarget(target, len(t.ports))
-				}
-				if len(chosen) == 1 {
+				if len(chosen) == 1 && uint(chosen[0]) < uint(tasks) {
 					picks[i] = int32(chosen[0])
 					continue
+				}
+				for _, target := range chosen {
+					checkTarget(target, tasks)
 				}
 				picks[i] = nowhere
 				for _, target := range chosen {
