@@ -22,7 +22,7 @@ import (
 )
 
 // Suite needs Linux, Java 17, Maven and .ci/install-storm, and must be run from the folder bench.
-var Suite = harness.Suite{Name: "storm", About: "on a Storm cluster, against Java with Spring Boot (6 minutes)", Long: true, Run: run}
+var Suite = harness.Suite{Name: "storm", About: "on a Storm cluster, against Java with Spring Boot (8 minutes)", Long: true, Run: run}
 
 // groups returns the names of the runs, those that are compared with each other together.
 func groups() [][]string {

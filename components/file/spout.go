@@ -151,8 +151,8 @@ func (s *spout[T]) emit(b *batch[T], out *topology.Source[T]) {
 	if s.keeper != nil {
 		s.keeper.add(n, b.end)
 	}
-	for i := range b.values {
-		out.Emit(b.values[i], first+uint64(i))
+	for i, value := range b.values {
+		out.Emit(value, first+uint64(i))
 	}
 	if b.bad != nil {
 		out.Reject(b.bad.text, s.nextID-1, b.bad.err)

@@ -45,7 +45,19 @@ func (t *table) readPlain() bool {
 // At least the first ascii bytes of the line are ASCII.
 func findCells(text []byte, separator byte, quoting bool, bounds []int) (size, quotes, ascii int) {
 	separators, n := uint64(separator)*ones, 1
-	for i := 0; i+8 <= len(text); i += 8 {
+	i := 0
+	// Most words are ASCII with no quote or control character, which takes few steps to see.
+	for ; i+8 <= len(text); i += 8 {
+		word := binary.LittleEndian.Uint64(text[i:])
+		if (word|(word-' '*ones)|((word^('"'*ones))-ones))&highs != 0 {
+			break
+		}
+		for found := ^((word ^ separators) + lows) & highs; found != 0 && n < len(bounds); found &= found - 1 {
+			bounds[n] = i + bits.TrailingZeros64(found)/8 + 1
+			n++
+		}
+	}
+	for ascii = i; i+8 <= len(text); i += 8 {
 		word := binary.LittleEndian.Uint64(text[i:])
 		found := zeroBytes(word ^ separators)
 		controls := zeroBytes(word&(0xE0*ones)) &^ found
@@ -98,21 +110,25 @@ func quotesEnclose(line string, quotes int, bounds []int) bool {
 }
 
 func (t *table) fillPlain(line string, quoted bool) (ok bool) {
-	for i := range t.columns {
-		c := &t.columns[i]
-		cell := line[t.bounds[c.index] : t.bounds[c.index+1]-1]
-		switch {
-		case cell == "":
-		case quoted && cell[0] == '"':
-			cell = cell[1 : len(cell)-1]
-		case t.splitter.trim && mayBePadded(cell):
-			cell = strings.TrimSpace(cell)
+	columns, bounds := t.columns, t.bounds
+	for i := range columns {
+		c := &columns[i]
+		cell := line[bounds[c.index] : bounds[c.index+1]-1]
+		if cell != "" && cell[0] != '"' && !mayBePadded(cell) {
+			ok = true
+		} else {
+			switch {
+			case quoted && cell != "" && cell[0] == '"':
+				cell = cell[1 : len(cell)-1]
+			case t.splitter.trim:
+				cell = strings.TrimSpace(cell)
+			}
+			ok = ok || strings.TrimSpace(cell) != "" // an empty row is no row
 		}
-		ok = ok || cell != "" && (!mayBePadded(cell) || strings.TrimSpace(cell) != "") // an empty row is no row
-		if c.text != nil {
-			*c.text = cell
-		} else if !c.setDigits(cell) {
-			if c.value.SetZero(); c.set(c.setter, cell) != nil {
+		if f := c.field; f.text != nil {
+			*f.text = cell
+		} else if !f.setDigits(cell) {
+			if f.value.SetZero(); f.set(c.setter, cell) != nil {
 				return false
 			}
 		}
