@@ -11,7 +11,7 @@ import (
 	"github.com/upspout/upspout/topology/local"
 )
 
-// channelSize is the buffer of the plain-channel baselines: the best of 64 to 16,384 on pipeline and wordcount.
+// channelSize is the buffer of the plain-channel baselines.
 const channelSize = 4096
 
 // generator is a spout that emits one tuple for each call, and counts its acks.
