@@ -135,7 +135,6 @@ func TestEachLongOutageEndsWithOneLeader(t *testing.T) {
 	for range 3 {
 		candidates = append(candidates, campaign(t, open(t, server.Addr, impatient)))
 	}
-	s := open(t, server.Addr)
 	elected := func() bool { return leaders(candidates...) == 1 }
 	require.Eventually(t, elected, patience, tick)
 
@@ -148,7 +147,10 @@ func TestEachLongOutageEndsWithOneLeader(t *testing.T) {
 		time.Sleep(3 * shortSession)
 		require.NoError(t, server.Restart())
 		require.Eventually(t, elected, patience, tick)
-		awaitQueue(t, s, 3)
+		// A server that is starting may take a connection and never answer it, which a patient session would wait out.
+		observer := open(t, server.Addr)
+		awaitQueue(t, observer, 3)
+		observer.Close()
 		require.Eventually(t, elected, patience, tick)
 	}
 }
