@@ -11,8 +11,8 @@ import (
 	"github.com/upspout/upspout/topology/local"
 )
 
-// channelSize is the buffer of the plain-channel baselines.
-const channelSize = 4096
+// channelSize is the buffer of the plain-channel baselines: of 256 to 16,384, the fastest on pipeline and wordcount.
+const channelSize = 16_384
 
 // generator is a spout that emits one tuple for each call, and counts its acks.
 type generator[T any] struct {
