@@ -54,9 +54,7 @@ func (t *Task) Unsendable(b Batch, index int, err error) {
 }
 
 func (b *batch[T]) bury(t *Task, index int, err error) {
-	dump := payloadOf(b.items[index])
-	dump.replayable = false
-	t.bury(dump, b.origin.pin(b.tags[index]), err, 1)
+	t.bury(unreplayable(b.items[index]), b.origin.pin(b.tags[index]), err, 1)
 }
 
 func (b *batch[T]) remove(index int) {

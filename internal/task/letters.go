@@ -42,6 +42,9 @@ func payloadOf[T any](value T) payload {
 	return payload{text: pretty.Sprint(value)}
 }
 
+// unreplayable is the payload of a tuple that failed between two components, and so has none to enter again.
+func unreplayable[T any](value T) payload { return payload{text: payloadOf(value).text} }
+
 // unstored is a dead letter on its way to the store, with the pin that keeps its message from being acked.
 type unstored struct {
 	letter deadletter.Letter

@@ -87,13 +87,11 @@ func guarded[T any](l *link, items []T, tags []uint32, from *origin, loop func(a
 			break
 		}
 		failed = append(failed, at)
-		dump := payloadOf(items[at])
-		dump.replayable = false
 		tag := tags[at]
 		if l.tags != nil {
 			tag = l.tags[tag]
 		}
-		l.task.bury(dump, from.pin(tag), fmt.Errorf("routing to %s: %w", l.to.Component.Label, err), 1)
+		l.task.bury(unreplayable(items[at]), from.pin(tag), fmt.Errorf("routing to %s: %w", l.to.Component.Label, err), 1)
 		at++
 	}
 	return failed
