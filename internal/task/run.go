@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/internal/periodic"
 )
 
 // Engine is what a [Run] needs of whatever moves its batches.
@@ -124,18 +125,7 @@ func (r *Run) Start(engine Engine) {
 // every calls f periodically, until stop is called or the run is over.
 func (r *Run) every(period time.Duration, f func()) (stop func()) {
 	ctx, stop := context.WithCancel(r.ctx)
-	go func() {
-		ticker := time.NewTicker(period)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ticker.C:
-				f()
-			case <-ctx.Done():
-				return
-			}
-		}
-	}()
+	go periodic.Every(ctx, period, f)
 	return stop
 }
 
