@@ -48,7 +48,7 @@ func newProgram(process Process, topologies []*topology.Topology) *program {
 	p.load = sync.OnceValue(p.configure)
 	for _, t := range topologies {
 		if t != nil {
-			p.topologies, p.graphs = append(p.topologies, t), append(p.graphs, t.Graph())
+			p.topologies, p.graphs = append(p.topologies, t), append(p.graphs, task.GraphOf(t))
 		}
 	}
 	return p

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/internal/task"
 	"github.com/upspout/upspout/topology"
 	"github.com/upspout/upspout/topology/local"
 )
@@ -138,7 +139,7 @@ func TestTasksAreSplitOverExecutorsAsInStorm(t *testing.T) {
 	addBolt[pass](topo, "uneven", numbers).Executors(3).Tasks(5)
 	addBolt[pass](topo, "spare", numbers).Executors(8).Tasks(2)
 	addBolt[pass](topo, "unset", numbers).Executors(3)
-	g := topo.Graph()
+	g := task.GraphOf(topo)
 	require.Equal(t, [][]int{{0, 1}, {2, 3}, {4}}, g.Node("uneven").ExecutorTasks())
 	require.Equal(t, [][]int{{0}, {1}}, g.Node("spare").ExecutorTasks())
 	require.Equal(t, [][]int{{0}, {1}, {2}}, g.Node("unset").ExecutorTasks())

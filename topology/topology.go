@@ -11,6 +11,7 @@ import (
 // Topology describes a graph of components and the modules that their services come from. Building one never fails or
 // panics: all faults are reported together when it is checked or run.
 type Topology struct {
+	blueprint
 	name    string
 	site    di.Site
 	modules []*di.Module
@@ -18,9 +19,13 @@ type Topology struct {
 	nodes   []*node
 }
 
+type blueprint = task.Blueprint // under a name that keeps the field unexported
+
 // New returns an empty topology.
 func New(name string, modules ...*di.Module) *Topology {
-	return &Topology{name: name, site: di.Caller(), modules: modules, workers: 1}
+	t := &Topology{name: name, site: di.Caller(), modules: modules, workers: 1}
+	t.blueprint = task.NewBlueprint(t.build)
+	return t
 }
 
 // Name returns the name that the topology was given.
@@ -61,8 +66,8 @@ func (t *Topology) add(spec *task.Node, optional map[string]reflect.Type) *node 
 	return n
 }
 
-// Graph returns the topology as it is now, with its faults, in the form that the engines run. Programs don't need it.
-func (t *Topology) Graph() *task.Graph {
+// build returns the topology as it is now, with its faults, in the form that the engines run.
+func (t *Topology) build() *task.Graph {
 	g := &task.Graph{
 		Name:    t.name,
 		Modules: append([]*di.Module{interceptorModule}, t.modules...),

@@ -158,7 +158,7 @@ func newCluster(t *testing.T, database repository.Config, p program) *cluster {
 		c.Control, c.db, c.letters, c.routes, c.checks = control, db, letters, routes, checks
 	})
 	spec := di.Spec{Config: config.Map(c.keys), Options: []di.Option{look}}
-	container, err := di.New(task.Spec(spec, topologyOf(p).Graph()))
+	container, err := di.New(task.Spec(spec, task.GraphOf(topologyOf(p))))
 	require.NoError(t, err)
 	require.NoError(t, container.Boot(t.Context()))
 	t.Cleanup(func() { assert.NoError(t, container.Stop(context.Background())) })
@@ -179,7 +179,7 @@ func (c *cluster) start(n node) (stop func()) {
 	}
 	keys := maps.Clone(c.keys)
 	maps.Copy(keys, n.keys)
-	graph := topologyOf(n.program).Graph()
+	graph := task.GraphOf(topologyOf(n.program))
 	runtime, err := task.NewRuntime(di.Spec{Config: config.Map(keys), Options: n.options}, graph)
 	require.NoError(c.t, err)
 	c.health = runtime.Health

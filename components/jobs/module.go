@@ -6,9 +6,10 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/upspout/upspout/components/table"
+	"github.com/upspout/upspout/components/internal/queuespout"
 	"github.com/upspout/upspout/deadletter"
 	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/internal/task"
 	"github.com/upspout/upspout/ops"
 	"github.com/upspout/upspout/repository"
 	"github.com/upspout/upspout/repository/queue"
@@ -43,7 +44,7 @@ const triggerNode = "job-triggers"
 //	ID-slices -> ID -> ID-results    takes slices from theirs, executes them, and records what came of them
 func add[J any](t *topology.Topology, d definition, constructor any, erase func(J) work) {
 	d.Config, d.topology = d.withDefaults(), t.Name()
-	id, graph := d.id, t.Graph()
+	id, graph := d.id, task.GraphOf(t)
 	tasks := graph.Workers
 	module := di.NewModule("job "+id, di.Import(Module),
 		di.Config(id, d, di.Member(0)),
@@ -61,7 +62,7 @@ func add[J any](t *topology.Topology, d definition, constructor any, erase func(
 	slices := topology.AddSpout[topology.Spout[leased]](t, id+"-slices", func(c *Control) (topology.Spout[leased], error) {
 		j := c.byID[id]
 		options := queue.Options{Lease: j.Lease, Poll: j.Poll, MinLeased: j.Concurrency}
-		return table.NewItemSpout[slice](table.SpoutConfig{Queue: j.slicesQueue(), Options: options}, j.db)
+		return queuespout.New(j.db, j.slicesQueue(), options, queuespout.Whole[slice])
 	}).Executors(tasks)
 
 	outcomes := topology.AddBolt[*executor](t, id, func(c *Control, w work) *executor {

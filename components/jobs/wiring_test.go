@@ -18,7 +18,7 @@ import (
 )
 
 func check(p program) error {
-	_, err := task.NewRuntime(di.Spec{}, topologyOf(p).Graph())
+	_, err := task.NewRuntime(di.Spec{}, task.GraphOf(topologyOf(p)))
 	return err
 }
 
@@ -52,7 +52,7 @@ func TestTwoTopologiesCannotShareAJobsID(t *testing.T) {
 	t.Parallel()
 	other := topology.New("other")
 	jobs.AddSimple[simple](other, "job", func() simple { return idle }, jobs.Config{})
-	_, err := task.NewRuntime(di.Spec{}, topologyOf(idle.as(jobs.Config{})).Graph(), other.Graph())
+	_, err := task.NewRuntime(di.Spec{}, task.GraphOf(topologyOf(idle.as(jobs.Config{}))), task.GraphOf(other))
 	require.ErrorContains(t, err, `"job job"`)
 }
 
@@ -76,7 +76,7 @@ func TestATopologyOfSeveralWorkersRunsInOneProcess(t *testing.T) {
 	c := newCluster(t, onPostgres(t), func(t *topology.Topology) { job.as(jobs.Config{})(t.Workers(3)) })
 	expectSuccess(t, c.runOnce(), 50)
 	require.Equal(t, [][]int{upTo(50)}, reduced.all())
-	for _, n := range topologyOf(c.program).Graph().Nodes {
+	for _, n := range task.GraphOf(topologyOf(c.program)).Nodes {
 		require.Equal(t, 3, n.Executors)
 		require.NoError(t, n.CheckCodec())
 	}

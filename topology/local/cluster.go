@@ -72,7 +72,7 @@ func (c *Cluster) start(ctx context.Context, t *topology.Topology) (*inprocess.T
 	if c.members[t.Name()] != nil {
 		return nil, fmt.Errorf("submitting %q: %w", t.Name(), ErrNameTaken)
 	}
-	running, err := inprocess.Start(context.WithoutCancel(ctx), c.runtime, t.Graph(), inprocess.Options{})
+	running, err := inprocess.Start(context.WithoutCancel(ctx), c.runtime, task.GraphOf(t), inprocess.Options{})
 	if err == nil {
 		c.members[t.Name()] = running
 	}

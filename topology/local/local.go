@@ -48,7 +48,7 @@ func Run(ctx context.Context, t *topology.Topology, opts ...Option) error {
 func RunAll(ctx context.Context, topologies []*topology.Topology, opts ...Option) error {
 	graphs := make([]*task.Graph, len(topologies))
 	for i, t := range topologies {
-		graphs[i] = t.Graph()
+		graphs[i] = task.GraphOf(t)
 	}
 	runtime, err := newRuntime(opts, graphs...)
 	if err != nil {

@@ -81,7 +81,7 @@ func newPlan(spec di.Spec, all, chosen []*topology.Topology, flags submitFlags) 
 func graphsOf(topologies []*topology.Topology) []*task.Graph {
 	graphs := make([]*task.Graph, len(topologies))
 	for i, t := range topologies {
-		graphs[i] = t.Graph()
+		graphs[i] = task.GraphOf(t)
 	}
 	return graphs
 }

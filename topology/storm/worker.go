@@ -45,7 +45,7 @@ func (w *Worker) Run(ctx context.Context, spec di.Spec, topologies ...*topology.
 	if err != nil {
 		return err
 	}
-	g := t.Graph()
+	g := task.GraphOf(t)
 	spec.Partial = true // the keys were checked at the submit, with those of the program's other topologies
 	if err := checkStorage(spec, g); err != nil {
 		return err

@@ -33,7 +33,7 @@ func Feed[T any](h *Harness, spout string) *Input[T] {
 	in := &Input[T]{harness: h, values: make(chan []T), emitted: make(chan struct{}, 1), unacked: map[uint64]T{}}
 	scratch := topology.New(h.graph.Name)
 	topology.AddSpout[feeder[T]](scratch, spout, func() feeder[T] { return feeder[T]{in} })
-	*old = *scratch.Graph().Nodes[0]
+	*old = *task.GraphOf(scratch).Nodes[0]
 	h.endFeeds = append(h.endFeeds, sync.OnceFunc(func() { close(in.values) }))
 	return in
 }

@@ -36,7 +36,7 @@ type Harness struct {
 
 // New returns a harness for t, which it leaves unchanged. The run is stopped at the end of the test at the latest.
 func New(tb testing.TB, t *topology.Topology, opts ...Option) *Harness {
-	h := &Harness{tb: tb, graph: t.Graph(), letters: new(MemoryStore)}
+	h := &Harness{tb: tb, graph: task.GraphOf(t), letters: new(MemoryStore)}
 	h.settings = settings{config: map[string]string{"engine.backoff": "0s"}, timeout: 30 * time.Second}
 	h.settings.engine.ManualTicks = true
 	for _, opt := range opts {

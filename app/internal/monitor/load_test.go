@@ -19,7 +19,7 @@ func unstarted(t *testing.T) (m *Monitor, spout, sink []*task.Task) {
 	tp := topology.New("t")
 	in := topology.AddSpoutFunc(tp, "in", func(context.Context, *topology.Source[int]) error { return nil })
 	topology.AddSinkFunc(tp, "out", func(context.Context, []int) error { return nil }).Executors(2).Tasks(4).From(topology.Shuffle(in))
-	g := tp.Graph()
+	g := task.GraphOf(tp)
 	runtime, err := task.NewRuntime(di.Spec{}, g)
 	require.NoError(t, err)
 	run, err := runtime.NewRun(t.Context(), g, g.Place()[0], task.Options{})

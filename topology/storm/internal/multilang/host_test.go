@@ -20,6 +20,7 @@ import (
 
 	"github.com/upspout/upspout/deadletter"
 	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/internal/task"
 	"github.com/upspout/upspout/topology"
 )
 
@@ -30,7 +31,7 @@ const componentVariable = "MULTILANG_TEST_COMPONENT"
 
 func TestMain(m *testing.M) {
 	if component := os.Getenv(componentVariable); component != "" {
-		if err := Run(context.Background(), di.Spec{}, parts().Graph(), component); err != nil {
+		if err := Run(context.Background(), di.Spec{}, task.GraphOf(parts()), component); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/task"
 	"github.com/upspout/upspout/topology"
 	"github.com/upspout/upspout/topology/storm/internal/bridge"
 )
@@ -33,7 +34,7 @@ type script struct {
 func play(t *testing.T, top *topology.Topology, local int32, stormSettings string, keys map[string]string) *script {
 	in, toWorker := io.Pipe()
 	fromWorker, out := io.Pipe()
-	graph, result := top.Graph(), make(chan error, 1)
+	graph, result := task.GraphOf(top), make(chan error, 1)
 	s := &script{T: t, toWorker: toWorker, frames: make(chan bridge.Frame, 1<<16), result: sync.OnceValue(func() error { return <-result })}
 	go func() {
 		result <- serve(context.Background(), in, out, Options{Graph: graph, Spec: di.Spec{Config: config.Map(keys)}})
