@@ -8,8 +8,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/upspout/upspout/app/internal/admin"
-	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/repository"
 )
 
@@ -18,7 +18,7 @@ const rebindEvery = 2 * time.Second
 // serveAdmin starts the admin server, if admin.addr is set. It serves until stop is called, and so through the drain
 // that follows the end of ctx.
 func (p *program) serveAdmin(ctx context.Context, runtime *task.Runtime) (stop func(), err error) {
-	config, _ := di.Bound[admin.Config](runtime.Container())
+	config, _ := wiring.Bound[admin.Config](runtime.Container())
 	if config.Addr == "" {
 		return func() {}, nil
 	}
@@ -33,7 +33,7 @@ func (p *program) serveAdmin(ctx context.Context, runtime *task.Runtime) (stop f
 // A port that is taken is tried again, since the worker that this one replaces lives on for some seconds.
 func (p *program) adminOnWorker(port int) func(context.Context, *task.Runtime) {
 	return func(ctx context.Context, runtime *task.Runtime) {
-		config, _ := di.Bound[admin.Config](runtime.Container())
+		config, _ := wiring.Bound[admin.Config](runtime.Container())
 		if config.Addr == "" {
 			return
 		}
@@ -58,10 +58,10 @@ func (p *program) adminOnWorker(port int) func(context.Context, *task.Runtime) {
 }
 
 func (p *program) administered(ctx context.Context, runtime *task.Runtime, graphs []*task.Graph) admin.Program {
-	wiring := runtime.Container().Describe().Wiring
-	database, _ := di.Bound[repository.Config](runtime.Container())
+	nodes := runtime.Container().Describe().Wiring
+	database, _ := wiring.Bound[repository.Config](runtime.Container())
 	return admin.Program{
 		Name: p.Name, Args: p.Args, Runtime: runtime, Graphs: graphs, Log: p.log, Stopping: ctx.Done(),
-		NoStoreYet: func() bool { return noStoreYet(wiring, database) },
+		NoStoreYet: func() bool { return noStoreYet(nodes, database) },
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/suggest"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/ops"
 )
 
@@ -42,7 +42,7 @@ func (p *program) rootCommand() (*cobra.Command, error) {
 	p.addKeysToHelp(root)
 
 	commands := p.commands()
-	for _, attached := range di.Attached[ops.Command](p.modules()...) {
+	for _, attached := range wiring.Attached[ops.Command](p.modules()...) {
 		commands = append(commands, attached(p))
 	}
 	for _, cmd := range commands {

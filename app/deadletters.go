@@ -14,7 +14,7 @@ import (
 
 	"github.com/upspout/upspout/app/internal/text"
 	"github.com/upspout/upspout/deadletter"
-	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/ops"
 	"github.com/upspout/upspout/repository"
 	"github.com/upspout/upspout/repository/deadletters"
@@ -89,9 +89,9 @@ func (p *program) withStore(ctx context.Context, f func(deadletter.Store) error)
 }
 
 // noStoreYet reports whether the store is a SQLite file that does not exist.
-func noStoreYet(wiring []di.Node, database repository.Config) bool {
-	isDefault := slices.ContainsFunc(wiring, func(n di.Node) bool {
-		return n.Module == deadletters.Module.Name() && slices.Contains(n.Provides, "deadletter.Store")
+func noStoreYet(nodes []wiring.Node, database repository.Config) bool {
+	isDefault := slices.ContainsFunc(nodes, func(n wiring.Node) bool {
+		return n.Module == wiring.NameOf(deadletters.Module) && slices.Contains(n.Provides, "deadletter.Store")
 	})
 	_, err := os.Stat(database.File)
 	return isDefault && database.Embedded() && errors.Is(err, fs.ErrNotExist)

@@ -13,17 +13,17 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/upspout/upspout/app/internal/text"
-	"github.com/upspout/upspout/di"
-	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/binding"
 	"github.com/upspout/upspout/internal/suggest"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 // declaredKeys returns the keys with their defaults, whatever the configuration and its faults.
-func (p *program) declaredKeys() []config.Key {
+func (p *program) declaredKeys() []binding.Key {
 	base := p.base()
 	base.Config = nil
-	description, _ := di.Describe(task.Spec(base, p.graphs...))
+	description, _ := wiring.Describe(task.Spec(base, p.graphs...))
 	return description.Keys
 }
 
@@ -82,20 +82,20 @@ func splitFlag(arg string) (name, value string, hasValue bool) {
 	return "", "", false
 }
 
-func findKey(keys []config.Key, name string) (config.Key, bool) {
-	same := func(other string) bool { return config.SameKey(name, other) }
+func findKey(keys []binding.Key, name string) (binding.Key, bool) {
+	same := func(other string) bool { return binding.SameKey(name, other) }
 	for _, key := range keys {
 		if same(key.Name) || slices.ContainsFunc(key.Aliases, same) {
 			return key, true
 		}
 	}
-	return config.Key{}, false
+	return binding.Key{}, false
 }
 
 // setFlag lets a repeated flag add to a list, and replace anything else.
 func (p *program) setFlag(name, value string, list bool) {
 	for earlier, text := range p.sources.Flags {
-		if earlier == name || list && config.SameKey(earlier, name) {
+		if earlier == name || list && binding.SameKey(earlier, name) {
 			delete(p.sources.Flags, earlier)
 			if list {
 				value = text + "," + value
@@ -128,7 +128,7 @@ func (p *program) addKeysToHelp(root *cobra.Command) {
 	})
 }
 
-func usageOf(key config.Key) string {
+func usageOf(key binding.Key) string {
 	switch {
 	case key.Type == "bool":
 		return key.Name
@@ -138,7 +138,7 @@ func usageOf(key config.Key) string {
 	return key.Name + " " + key.Type
 }
 
-func helpOf(key config.Key) string {
+func helpOf(key binding.Key) string {
 	if slices.Contains([]string{"", "0", "0s", "false"}, key.Default) {
 		return key.Help
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/upspout/upspout/app/internal/draw"
 	"github.com/upspout/upspout/app/internal/text"
-	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 func (p *program) graphCommand() *cobra.Command {
@@ -41,7 +41,7 @@ func (p *program) graphCommand() *cobra.Command {
 }
 
 // withWorkers applies the key that overrides the topologies' numbers of workers.
-func withWorkers(graphs []*task.Graph, description di.Description) []*task.Graph {
+func withWorkers(graphs []*task.Graph, description wiring.Description) []*task.Graph {
 	key, _ := findKey(description.Keys, "storm.workers")
 	workers, _ := strconv.Atoi(key.Value)
 	graphs = slices.Clone(graphs)

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/upspout/upspout/app/internal/text"
-	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/binding"
 	"github.com/upspout/upspout/ops"
 )
 
@@ -38,7 +38,7 @@ func (p *program) configCommand() *cobra.Command {
 		Short: "Print every key with its value and origin; secrets are masked",
 		Args:  cobra.NoArgs,
 	}
-	listing := ops.NewListing(cmd, []string{"KEY", "VALUE", "ORIGIN"}, func(key config.Key) []string {
+	listing := ops.NewListing(cmd, []string{"KEY", "VALUE", "ORIGIN"}, func(key binding.Key) []string {
 		return []string{key.Name, key.Value, key.Origin}
 	})
 	cmd.RunE = func(*cobra.Command, []string) error {

@@ -11,8 +11,9 @@ import (
 	"github.com/upspout/upspout/app/internal/admin"
 	"github.com/upspout/upspout/app/internal/progress"
 	"github.com/upspout/upspout/di"
-	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/binding"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/ops"
 	"github.com/upspout/upspout/repository/deadletters"
 	"github.com/upspout/upspout/topology"
@@ -31,11 +32,11 @@ type program struct {
 	topologies []*topology.Topology
 	graphs     []*task.Graph
 	console    *progress.Console // standard error, shared by logs and messages
-	sources    config.Sources    // filled from the command line
+	sources    binding.Sources   // filled from the command line
 
 	// load reads the configuration and sets the fields below, once.
 	load     func() error
-	values   *config.Values
+	values   *binding.Values
 	log      *zap.Logger
 	readable bool // the log is for people, not for machines
 
@@ -44,7 +45,7 @@ type program struct {
 
 func newProgram(process Process, topologies []*topology.Topology) *program {
 	p := &program{Process: process, console: progress.NewConsole(process.Stderr), log: zap.NewNop()}
-	p.sources = config.Sources{Environ: process.Environ, Flags: map[string]string{}}
+	p.sources = binding.Sources{Environ: process.Environ, Flags: map[string]string{}}
 	p.load = sync.OnceValue(p.configure)
 	for _, t := range topologies {
 		if t != nil {
@@ -55,7 +56,7 @@ func newProgram(process Process, topologies []*topology.Topology) *program {
 }
 
 func (p *program) configure() error {
-	values, err := config.Load(p.sources)
+	values, err := binding.Load(p.sources)
 	if err != nil {
 		return ops.UsageError{Err: err}
 	}
@@ -64,29 +65,29 @@ func (p *program) configure() error {
 }
 
 // use makes values the program's configuration.
-func (p *program) use(values *config.Values) {
+func (p *program) use(values *binding.Values) {
 	p.values = values
 	settings := defaultLogConfig
-	if faults := config.NewBinder(values).Bind(&settings, logPrefix); len(faults) > 0 {
+	if faults := binding.NewBinder(values).Bind(&settings, logPrefix); len(faults) > 0 {
 		settings = defaultLogConfig // the container reports them, together with all others
 	}
 	p.log, p.readable = newLogger(settings, p.console, isTerminal(p.Stderr), p.redact)
 }
 
 // base is the container's specification without the topologies.
-func (p *program) base() di.Spec {
-	return di.Spec{Options: []di.Option{di.Import(builtIn, admin.Module(p.values), storm.Module)}, Config: p.values, Logger: p.log}
+func (p *program) base() wiring.Spec {
+	return wiring.Spec{Options: []di.Option{di.Import(builtIn, admin.Module(p.values), storm.Module)}, Config: p.values, Logger: p.log}
 }
 
 // describe returns the wiring and the keys as far as they can be known, and every fault.
-func (p *program) describe() (di.Description, error) {
-	description, err := di.Describe(task.Spec(p.base(), p.graphs...))
+func (p *program) describe() (wiring.Description, error) {
+	description, err := wiring.Describe(task.Spec(p.base(), p.graphs...))
 	p.secrets.Store(&description.Redact)
 	return description, task.WithFaults(err, p.graphs...)
 }
 
 // newRuntime checks everything, and constructs nothing.
-func (p *program) newRuntime(base di.Spec, graphs []*task.Graph) (*task.Runtime, error) {
+func (p *program) newRuntime(base wiring.Spec, graphs []*task.Graph) (*task.Runtime, error) {
 	if len(graphs) == 0 {
 		return nil, ops.UsageError{Err: errors.New("app.Main was given no topology")}
 	}
@@ -102,8 +103,8 @@ func (p *program) Invoke(ctx context.Context, function any) error {
 	if err := p.load(); err != nil {
 		return err
 	}
-	_, _ = p.describe() // to learn the secrets; di.Invoke reports the faults that matter
-	return di.Invoke(ctx, task.Spec(p.base(), p.graphs...), function)
+	_, _ = p.describe() // to learn the secrets; wiring.Invoke reports the faults that matter
+	return wiring.Invoke(ctx, task.Spec(p.base(), p.graphs...), function)
 }
 
 // redact hides the secrets that are known so far.
@@ -111,7 +112,7 @@ func (p *program) redact(text string) string {
 	if redact := p.secrets.Load(); redact != nil {
 		return (*redact)(text)
 	}
-	return config.Mask(text)
+	return binding.Mask(text)
 }
 
 // modules returns those that may have attached a command.

@@ -10,15 +10,15 @@ import (
 
 	"github.com/upspout/upspout/app/internal/monitor"
 	"github.com/upspout/upspout/app/internal/progress"
-	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 const usualWidth = 80
 
 // showProgress keeps a status line on standard error until stop is called, if a person is reading it.
 func (p *program) showProgress(tasks *task.Runtime, graphs []*task.Graph) (stop func()) {
-	settings, _ := di.Bound[logConfig](tasks.Container())
+	settings, _ := wiring.Bound[logConfig](tasks.Container())
 	if !settings.Progress || !p.readable || !p.log.Core().Enabled(zap.InfoLevel) || !isTerminal(p.Stderr) || slices.Contains(p.Environ, "TERM=dumb") {
 		return func() {}
 	}

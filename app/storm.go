@@ -7,18 +7,19 @@ import (
 
 	"github.com/upspout/upspout/app/internal/admin"
 	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/topology/storm"
 )
 
 func (p *program) stormCommand() *cobra.Command {
 	return storm.Command(storm.Program{
 		Topologies: p.topologies,
-		Spec:       func(*cobra.Command) (di.Spec, error) { return p.stormSpec(), nil },
+		Spec:       func(*cobra.Command) (wiring.Spec, error) { return p.stormSpec(), nil },
 	})
 }
 
 // stormSpec is base without the keys under "storm", whose references a worker may be unable to read.
-func (p *program) stormSpec() di.Spec {
+func (p *program) stormSpec() wiring.Spec {
 	_, _ = p.describe() // to learn the secrets; faults are reported where they matter
 	spec := p.base()
 	spec.Options = []di.Option{di.Import(builtIn, admin.Module(p.values))}

@@ -11,8 +11,10 @@ import (
 
 	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/binding"
 	"github.com/upspout/upspout/internal/testenv/dbtest"
 	"github.com/upspout/upspout/internal/testenv/postgres"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/ops"
 	"github.com/upspout/upspout/repository"
 )
@@ -38,9 +40,9 @@ func TestAModulesMigrationsRunAfterThoseOfItsImports(t *testing.T) {
 func TestConfigurationAloneSaysWhetherDataLandsInSQLite(t *testing.T) {
 	t.Parallel()
 	for url, want := range map[string]bool{"": true, "postgres://127.0.0.1/db": false} {
-		container, err := di.New(spec(map[string]string{"database.url": url}, repository.UserModule))
+		container, err := wiring.New(wiring.Spec{Modules: []*di.Module{repository.UserModule}, Config: binding.Map(map[string]string{"database.url": url})})
 		require.NoError(t, err)
-		bound, ok := di.Bound[repository.Config](container)
+		bound, ok := wiring.Bound[repository.Config](container)
 		require.True(t, ok)
 		require.Equal(t, want, bound.Embedded())
 	}

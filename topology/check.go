@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 // A name is also part of configuration keys, of Storm's ids and of file names there.
@@ -16,13 +16,13 @@ var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,99}$`)
 const nameRule = "a name has up to 100 letters, digits, - and _, and begins with a letter or digit"
 
 // newFault makes a fault of text, whose first line continues a sentence about the subject. Further lines are hints.
-func newFault(subject string, site di.Site, text string) di.Fault {
+func newFault(subject string, site wiring.Site, text string) wiring.Fault {
 	lines := strings.Split(text, "\n")
-	return di.Fault{Message: fmt.Sprintf("%s (%s) %s", subject, site, lines[0]), Hints: lines[1:]}
+	return wiring.Fault{Message: fmt.Sprintf("%s (%s) %s", subject, site, lines[0]), Hints: lines[1:]}
 }
 
 // check returns the nodes, each after all that it subscribes to, and every fault of the graph.
-func (t *Topology) check() (ordered []*node, faults []di.Fault) {
+func (t *Topology) check() (ordered []*node, faults []wiring.Fault) {
 	topologyFault := func(format string, args ...any) {
 		faults = append(faults, newFault(fmt.Sprintf("topology %q", t.name), t.site, fmt.Sprintf(format, args...)))
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 // lifecycleMethods are the names that mean something to the engines, on one kind of component or another.
@@ -56,7 +56,7 @@ func (n *node) checkBuilt(component any) error {
 	built, typ := node{spec: n.spec, optional: n.optional}, reflect.TypeOf(component)
 	built.checkMethods(typ)
 	if built.checkTick(typ); len(built.faults) > 0 {
-		return &di.Faults{List: built.faults}
+		return &wiring.Faults{List: built.faults}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 // node is what the three kinds of node have in common.
@@ -16,7 +17,7 @@ type node struct {
 	executors, tasks int                     // 0 until set
 	optional         map[string]reflect.Type // the methods that its kind may have
 	sources          []*node
-	faults           []di.Fault
+	faults           []wiring.Fault
 }
 
 func (n *node) faultf(format string, args ...any) {

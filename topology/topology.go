@@ -6,6 +6,7 @@ import (
 
 	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 // Topology describes a graph of components and the modules that their services come from. Building one never fails or
@@ -13,7 +14,7 @@ import (
 type Topology struct {
 	blueprint
 	name    string
-	site    di.Site
+	site    wiring.Site
 	modules []*di.Module
 	workers int
 	nodes   []*node
@@ -23,7 +24,7 @@ type blueprint = task.Blueprint // under a name that keeps the field unexported
 
 // New returns an empty topology.
 func New(name string, modules ...*di.Module) *Topology {
-	t := &Topology{name: name, site: di.Caller(), modules: modules, workers: 1}
+	t := &Topology{name: name, site: wiring.Caller(), modules: modules, workers: 1}
 	t.blueprint = task.NewBlueprint(t.build)
 	return t
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/upspout/upspout/bench/container/wired"
 	"github.com/upspout/upspout/bench/harness"
 	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 func millisecondsSince(start time.Time) float64 { return time.Since(start).Seconds() * 1000 }
@@ -52,15 +53,15 @@ func boot(ctx context.Context, r *harness.Report) error {
 	return nil
 }
 
-func specOf(constructors []any, built *int) di.Spec {
-	return di.Spec{
+func specOf(constructors []any, built *int) wiring.Spec {
+	return wiring.Spec{
 		Modules: []*di.Module{wired.Module(constructors)},
 		Options: []di.Option{di.Service("user", func(top *wired.Top) { *built = top.Built })},
 	}
 }
 
 func bootOurs(ctx context.Context, constructors []any) (built int, err error) {
-	c, err := di.New(specOf(constructors, &built))
+	c, err := wiring.New(specOf(constructors, &built))
 	if err == nil {
 		err = errors.Join(c.Boot(ctx), c.Stop(ctx))
 	}
@@ -68,9 +69,9 @@ func bootOurs(ctx context.Context, constructors []any) (built int, err error) {
 }
 
 func checkOurs(_ context.Context, constructors []any) (checked int, err error) {
-	description, err := di.Describe(specOf(constructors, nil))
+	description, err := wiring.Describe(specOf(constructors, nil))
 	for _, n := range description.Wiring {
-		if n.Used && n.Kind == di.KindProvider {
+		if n.Used && n.Kind == wiring.KindProvider {
 			checked++
 		}
 	}

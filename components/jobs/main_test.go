@@ -16,12 +16,13 @@ import (
 	"github.com/upspout/upspout/components/jobs"
 	"github.com/upspout/upspout/deadletter"
 	"github.com/upspout/upspout/di"
-	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/binding"
 	"github.com/upspout/upspout/internal/inprocess"
 	"github.com/upspout/upspout/internal/task"
 	"github.com/upspout/upspout/internal/testenv/crash"
 	"github.com/upspout/upspout/internal/testenv/dbtest"
 	"github.com/upspout/upspout/internal/testenv/postgres"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/ops"
 	"github.com/upspout/upspout/repository"
 	"github.com/upspout/upspout/repository/deadletters"
@@ -157,8 +158,8 @@ func newCluster(t *testing.T, database repository.Config, p program) *cluster {
 	) {
 		c.Control, c.db, c.letters, c.routes, c.checks = control, db, letters, routes, checks
 	})
-	spec := di.Spec{Config: config.Map(c.keys), Options: []di.Option{look}}
-	container, err := di.New(task.Spec(spec, task.GraphOf(topologyOf(p))))
+	spec := wiring.Spec{Config: binding.Map(c.keys), Options: []di.Option{look}}
+	container, err := wiring.New(task.Spec(spec, task.GraphOf(topologyOf(p))))
 	require.NoError(t, err)
 	require.NoError(t, container.Boot(t.Context()))
 	t.Cleanup(func() { assert.NoError(t, container.Stop(context.Background())) })
@@ -180,7 +181,7 @@ func (c *cluster) start(n node) (stop func()) {
 	keys := maps.Clone(c.keys)
 	maps.Copy(keys, n.keys)
 	graph := task.GraphOf(topologyOf(n.program))
-	runtime, err := task.NewRuntime(di.Spec{Config: config.Map(keys), Options: n.options}, graph)
+	runtime, err := task.NewRuntime(wiring.Spec{Config: binding.Map(keys), Options: n.options}, graph)
 	require.NoError(c.t, err)
 	c.health = runtime.Health
 	ctx, cancel := context.WithCancel(context.Background())

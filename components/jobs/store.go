@@ -11,8 +11,8 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/upspout/upspout/di/config"
 	"github.com/upspout/upspout/fault"
+	"github.com/upspout/upspout/internal/binding"
 	"github.com/upspout/upspout/repository"
 )
 
@@ -81,7 +81,7 @@ const maxErrorText = 4096
 
 // errorText is an error as history keeps it.
 func errorText(err error) string {
-	text := config.Mask(err.Error())
+	text := binding.Mask(err.Error())
 	return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), maxErrorText)], "\x00", "\uFFFD"), "\uFFFD")
 }
 

@@ -12,13 +12,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/upspout/upspout/components/jobs"
-	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/topology"
 )
 
 func check(p program) error {
-	_, err := task.NewRuntime(di.Spec{}, task.GraphOf(topologyOf(p)))
+	_, err := task.NewRuntime(wiring.Spec{}, task.GraphOf(topologyOf(p)))
 	return err
 }
 
@@ -52,7 +52,7 @@ func TestTwoTopologiesCannotShareAJobsID(t *testing.T) {
 	t.Parallel()
 	other := topology.New("other")
 	jobs.AddSimple[simple](other, "job", func() simple { return idle }, jobs.Config{})
-	_, err := task.NewRuntime(di.Spec{}, task.GraphOf(topologyOf(idle.as(jobs.Config{}))), task.GraphOf(other))
+	_, err := task.NewRuntime(wiring.Spec{}, task.GraphOf(topologyOf(idle.as(jobs.Config{}))), task.GraphOf(other))
 	require.ErrorContains(t, err, `"job job"`)
 }
 

@@ -1,8 +1,8 @@
 // Package config reads configuration from flags, the environment and YAML files, and binds it to structs.
 //
 // A key has one name in three spellings: database.url is the flag --database.url, the variable UPSPOUT_DATABASE_URL,
-// and database: {url: ...} in upspout.yaml. [Load] gathers the [Values], and a [Binder] fills structs from them. Most
-// programs use neither: they declare a struct with di.Config and take it as a constructor's parameter.
+// and database: {url: ...} in upspout.yaml. A module declares a struct with di.Config, and a constructor takes it as a
+// parameter. app.Main gathers the [Values] by itself; a program that embeds the engine calls [Load] or [Map].
 //
 // The field MinAge has the key min-age. These tags apply:
 //

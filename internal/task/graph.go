@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 // Kind tells spouts, bolts and sinks apart.
@@ -28,14 +29,14 @@ type Graph struct {
 	Nodes   []*Node // each after all that it subscribes to
 	// Facade returns the value by which user code knows a task, and which is injected into its constructors.
 	Facade func(*Task) any
-	Faults []di.Fault // a graph that has any can't be run
+	Faults []wiring.Fault // a graph that has any can't be run
 }
 
 // Node is one component of a [Graph].
 type Node struct {
 	Name      string
 	Kind      Kind
-	Component *di.Component
+	Component *wiring.Component
 	In, Out   reflect.Type // nil where there is no such stream
 	Inputs    []*Edge
 
@@ -131,9 +132,9 @@ func byName(a, b *Node) int { return strings.Compare(a.Name, b.Name) }
 func newNode[C any](kind Kind, name string, constructor any, newRunner func(*Task) runner) *Node {
 	return &Node{
 		Name: name, Kind: kind, Executors: 1, Tasks: 1, newRunner: newRunner,
-		Component: &di.Component{
+		Component: &wiring.Component{
 			Label:       fmt.Sprintf("%s %q", kind, name),
-			Site:        di.Caller(),
+			Site:        wiring.Caller(),
 			Constructor: constructor,
 			Result:      reflect.TypeFor[C](),
 		},

@@ -9,8 +9,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/periodic"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 // Engine is what a [Run] needs of whatever moves its batches.
@@ -32,7 +32,7 @@ type Options struct {
 type Run struct {
 	runtime   *Runtime
 	graph     *Graph
-	container *di.Container
+	container *wiring.Container
 	options   Options
 	engine    Engine
 	executors []*executor

@@ -13,6 +13,7 @@ import (
 
 	"github.com/upspout/upspout/deadletter"
 	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 // module is what the task code itself needs of a container.
@@ -31,7 +32,7 @@ func newEngineServices(store di.Optional[deadletter.Store]) *engineServices {
 }
 
 // Spec returns base with the modules and components of graphs added.
-func Spec(base di.Spec, graphs ...*Graph) di.Spec {
+func Spec(base wiring.Spec, graphs ...*Graph) wiring.Spec {
 	base.Modules = append(slices.Clip(base.Modules), module)
 	base.Components = slices.Clip(base.Components)
 	for _, g := range graphs {
@@ -45,18 +46,18 @@ func Spec(base di.Spec, graphs ...*Graph) di.Spec {
 }
 
 // WithFaults returns the faults of graphs together with those of their wiring, as a *di.Faults, or nil if there are none.
-func WithFaults(wiring error, graphs ...*Graph) error {
+func WithFaults(ofWiring error, graphs ...*Graph) error {
 	all := new(di.Faults)
 	for i, g := range graphs {
 		all.List = append(all.List, g.Faults...)
 		if slices.ContainsFunc(graphs[:i], func(other *Graph) bool { return other.Name == g.Name }) {
-			all.List = append(all.List, di.Fault{Message: fmt.Sprintf("two topologies are named %q", g.Name)})
+			all.List = append(all.List, wiring.Fault{Message: fmt.Sprintf("two topologies are named %q", g.Name)})
 		}
 	}
 	if len(all.List) == 0 {
-		return wiring
+		return ofWiring
 	}
-	if faults, ok := errors.AsType[*di.Faults](wiring); ok {
+	if faults, ok := errors.AsType[*di.Faults](ofWiring); ok {
 		all.List = append(all.List, faults.List...)
 	}
 	return all
@@ -66,28 +67,28 @@ func WithFaults(wiring error, graphs ...*Graph) error {
 type Runtime struct {
 	Settings Settings
 
-	container *di.Container
+	container *wiring.Container
 	log       *zap.Logger
 	clock     clock
 	pacer     pacer
 
 	mu    sync.Mutex
-	wired map[*Graph]*di.Container
+	wired map[*Graph]*wiring.Container
 	runs  []*Run
 }
 
 // NewRuntime checks the configuration and the wiring of graphs, on top of base. It constructs nothing.
-func NewRuntime(base di.Spec, graphs ...*Graph) (*Runtime, error) {
+func NewRuntime(base wiring.Spec, graphs ...*Graph) (*Runtime, error) {
 	if base.Logger == nil {
 		base.Logger = zap.NewNop()
 	}
-	container, err := di.New(Spec(base, graphs...))
+	container, err := wiring.New(Spec(base, graphs...))
 	if err = WithFaults(err, graphs...); err != nil {
 		return nil, err
 	}
-	r := &Runtime{container: container, log: base.Logger, clock: clock{time.Now()}, wired: map[*Graph]*di.Container{}}
+	r := &Runtime{container: container, log: base.Logger, clock: clock{time.Now()}, wired: map[*Graph]*wiring.Container{}}
 	r.pacer.clock = r.clock
-	r.Settings, _ = di.Bound[Settings](container)
+	r.Settings, _ = wiring.Bound[Settings](container)
 	for _, g := range graphs {
 		r.wired[g] = container
 	}
@@ -95,14 +96,14 @@ func NewRuntime(base di.Spec, graphs ...*Graph) (*Runtime, error) {
 }
 
 // Container returns the container of the graphs that the runtime was made with.
-func (r *Runtime) Container() *di.Container { return r.container }
+func (r *Runtime) Container() *wiring.Container { return r.container }
 
 // containerOf extends the container for a graph that is new to it.
-func (r *Runtime) containerOf(g *Graph) (*di.Container, error) {
+func (r *Runtime) containerOf(g *Graph) (*wiring.Container, error) {
 	if container, ok := r.wired[g]; ok {
 		return container, nil
 	}
-	container, err := r.container.Extend(Spec(di.Spec{Logger: r.log}, g))
+	container, err := r.container.Extend(Spec(wiring.Spec{Logger: r.log}, g))
 	return container, WithFaults(err, g)
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 // Task is one instance of a component.
@@ -22,7 +22,7 @@ type Task struct {
 	links    []*link
 	runner   runner
 	acker    *acker // only of a spout
-	scope    *di.Scope
+	scope    *wiring.Scope
 	facade   any
 	opened   any // the component, once its Open or Prepare has succeeded
 
@@ -70,7 +70,7 @@ func (t *Task) Executor() int { return t.executor.tasks[0].index }
 func (t *Task) Logger() *zap.Logger { return t.log }
 
 // Scope returns what the task can look services up in.
-func (t *Task) Scope() *di.Scope { return t.scope }
+func (t *Task) Scope() *wiring.Scope { return t.scope }
 
 // Facade returns what [Graph.Facade] made for the task.
 func (t *Task) Facade() any { return t.facade }

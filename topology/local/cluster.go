@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/inprocess"
 	"github.com/upspout/upspout/internal/task"
 	"github.com/upspout/upspout/topology"
@@ -35,7 +34,7 @@ type Cluster struct {
 // A module that adds to a service which is already built, as one with migrations or interceptors does, can't come with
 // a later topology. Import it here, by With(di.Import(module)).
 func NewCluster(opts ...Option) (*Cluster, error) {
-	runtime, err := newRuntime(append(slices.Clip(opts), func(s *di.Spec) { s.Partial = true }))
+	runtime, err := newRuntime(append(slices.Clip(opts), func(s *settings) { s.spec.Partial = true }))
 	if err != nil {
 		return nil, err
 	}

@@ -12,13 +12,17 @@ import (
 
 	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/binding"
 	"github.com/upspout/upspout/internal/inprocess"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/topology"
 )
 
 // Option configures a run or a [Cluster].
-type Option func(*di.Spec)
+type Option func(*settings)
+
+type settings struct{ spec wiring.Spec }
 
 // Config sets configuration keys, such as "database.url".
 func Config(values map[string]string) Option { return Values(config.Map(values)) }
@@ -26,16 +30,16 @@ func Config(values map[string]string) Option { return Values(config.Map(values))
 // Values sets the configuration, such as one that was loaded from flags, the environment and files.
 // Of several such options, a later one overlays an earlier.
 func Values(values *config.Values) Option {
-	return func(s *di.Spec) { s.Config = s.Config.With(values) }
+	return func(s *settings) { s.spec.Config = s.spec.Config.With((*binding.Values)(values)) }
 }
 
 // With adds options at the root of the container, such as di.Replace and di.Import.
 func With(options ...di.Option) Option {
-	return func(s *di.Spec) { s.Options = append(s.Options, options...) }
+	return func(s *settings) { s.spec.Options = append(s.spec.Options, options...) }
 }
 
 // Logger sets the logger. The default writes warnings and errors to standard error.
-func Logger(log *zap.Logger) Option { return func(s *di.Spec) { s.Logger = log } }
+func Logger(log *zap.Logger) Option { return func(s *settings) { s.spec.Logger = log } }
 
 // Run runs t until its sources end or ctx does. Either way it drains: what is in flight is finished and acked, the
 // tasks close, and the container stops. It returns nil if all that succeeded, even if there were dead letters.
@@ -59,9 +63,9 @@ func RunAll(ctx context.Context, topologies []*topology.Topology, opts ...Option
 
 func newRuntime(opts []Option, graphs ...*task.Graph) (*task.Runtime, error) {
 	console := zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig())
-	spec := di.Spec{Logger: zap.New(zapcore.NewCore(console, zapcore.Lock(os.Stderr), zap.WarnLevel))}
+	s := settings{wiring.Spec{Logger: zap.New(zapcore.NewCore(console, zapcore.Lock(os.Stderr), zap.WarnLevel))}}
 	for _, opt := range opts {
-		opt(&spec)
+		opt(&s)
 	}
-	return task.NewRuntime(spec, graphs...)
+	return task.NewRuntime(s.spec, graphs...)
 }

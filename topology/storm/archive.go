@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/binding"
 	"github.com/upspout/upspout/topology/storm/internal/bridge"
 )
 
@@ -20,10 +20,10 @@ const manifestName = "upspout.json"
 
 // manifest tells a worker what to run. It travels in the archive, which Storm's pages and API do not show.
 type manifest struct {
-	Topology    string         `json:"topology"`
-	Config      *config.Values `json:"config"`
-	MemoryMB    int            `json:"memoryMB"`
-	AdminOffset int            `json:"adminOffset"`
+	Topology    string          `json:"topology"`
+	Config      *binding.Values `json:"config"`
+	MemoryMB    int             `json:"memoryMB"`
+	AdminOffset int             `json:"adminOffset"`
 }
 
 func readManifest(resources string) (manifest, error) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/ops"
 	"github.com/upspout/upspout/topology"
 	"github.com/upspout/upspout/topology/storm/internal/nimbus"
@@ -19,7 +19,7 @@ type Program struct {
 	Topologies []*topology.Topology
 	// Spec returns the configuration and the logger, and the modules that the program adds to its topologies' own.
 	// It is called once the command's flags have been parsed.
-	Spec func(*cobra.Command) (di.Spec, error)
+	Spec func(*cobra.Command) (wiring.Spec, error)
 }
 
 // Command returns the command "storm", with submit, list, activate, deactivate, rebalance, kill and multilang.

@@ -9,6 +9,7 @@ import (
 	"runtime"
 
 	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/topology/storm/internal/nimbus"
 )
 
@@ -43,12 +44,12 @@ func defaultConfig() clusterConfig {
 }
 
 // readConfig binds only the keys under "storm", so that controlling a cluster needs no other to be right.
-func readConfig(spec di.Spec) (clusterConfig, error) {
-	container, err := di.New(di.Spec{Modules: []*di.Module{Module}, Config: spec.Config, Partial: true})
+func readConfig(spec wiring.Spec) (clusterConfig, error) {
+	container, err := wiring.New(wiring.Spec{Modules: []*di.Module{Module}, Config: spec.Config, Partial: true})
 	if err != nil {
 		return clusterConfig{}, err
 	}
-	c, _ := di.Bound[clusterConfig](container)
+	c, _ := wiring.Bound[clusterConfig](container)
 	return c, nil
 }
 

@@ -14,8 +14,9 @@ import (
 
 	"github.com/upspout/upspout/deadletter"
 	"github.com/upspout/upspout/di"
-	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/binding"
 	stormenv "github.com/upspout/upspout/internal/testenv/storm"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/topology"
 	"github.com/upspout/upspout/topology/storm"
 	"github.com/upspout/upspout/topology/storm/internal/nimbus"
@@ -49,8 +50,8 @@ func (l letterLog) Put(_ context.Context, letters []deadletter.Letter) error {
 	return nil
 }
 
-func programSpec(values *config.Values) di.Spec {
-	return di.Spec{Config: values, Options: []di.Option{di.Import(loggedLetters)}}
+func programSpec(values *binding.Values) wiring.Spec {
+	return wiring.Spec{Config: values, Options: []di.Option{di.Import(loggedLetters)}}
 }
 
 func runWorker(worker *storm.Worker) (err error) {
@@ -65,7 +66,7 @@ func runWorker(worker *storm.Worker) (err error) {
 func command(key string, settings map[string]string, args ...string) (string, error) {
 	cmd := storm.Command(storm.Program{
 		Topologies: []*topology.Topology{programs()[key](key)},
-		Spec:       func(*cobra.Command) (di.Spec, error) { return programSpec(config.Map(settings)), nil },
+		Spec:       func(*cobra.Command) (wiring.Spec, error) { return programSpec(binding.Map(settings)), nil },
 	})
 	var out strings.Builder
 	cmd.SetOut(&out)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/ops"
 	"github.com/upspout/upspout/topology/storm/internal/multilang"
 )
@@ -63,22 +64,22 @@ func findComponent(graphs []*task.Graph, path string) (found *task.Graph, compon
 }
 
 // unknownKeys reports the keys that no part of the program has. Other faults of the parts that do not run are ignored.
-func unknownKeys(spec di.Spec, graphs []*task.Graph) error {
+func unknownKeys(spec wiring.Spec, graphs []*task.Graph) error {
 	spec.Modules = append(slices.Clip(spec.Modules), Module)
-	faultsOf := func(partial bool) []di.Fault {
+	faultsOf := func(partial bool) []wiring.Fault {
 		spec.Partial = partial
-		_, err := di.Describe(task.Spec(spec, graphs...))
+		_, err := wiring.Describe(task.Spec(spec, graphs...))
 		if faults, ok := errors.AsType[*di.Faults](err); ok {
 			return faults.List
 		}
 		return nil
 	}
 	others := faultsOf(true)
-	unknown := slices.DeleteFunc(faultsOf(false), func(f di.Fault) bool {
-		return slices.ContainsFunc(others, func(other di.Fault) bool { return other.Message == f.Message })
+	unknown := slices.DeleteFunc(faultsOf(false), func(f wiring.Fault) bool {
+		return slices.ContainsFunc(others, func(other wiring.Fault) bool { return other.Message == f.Message })
 	})
 	if len(unknown) > 0 {
-		return &di.Faults{List: unknown}
+		return &wiring.Faults{List: unknown}
 	}
 	return nil
 }

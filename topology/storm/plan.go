@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/upspout/upspout/di"
-	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/binding"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/ops"
 	"github.com/upspout/upspout/topology"
 	"github.com/upspout/upspout/topology/storm/internal/nimbus"
@@ -22,7 +22,7 @@ import (
 type plan struct {
 	cluster    clusterConfig
 	binary     executable
-	keys       []config.Key // those that are set
+	keys       []binding.Key // those that are set
 	topologies []planned
 }
 
@@ -32,7 +32,7 @@ type planned struct {
 }
 
 // newPlan checks the chosen topologies. It constructs nothing, and reads no reference that is meant for a worker.
-func newPlan(spec di.Spec, all, chosen []*topology.Topology, flags submitFlags) (*plan, error) {
+func newPlan(spec wiring.Spec, all, chosen []*topology.Topology, flags submitFlags) (*plan, error) {
 	cluster, err := readConfig(spec)
 	if err != nil {
 		return nil, err
@@ -45,8 +45,8 @@ func newPlan(spec di.Spec, all, chosen []*topology.Topology, flags submitFlags) 
 		return nil, err
 	}
 	p := &plan{cluster: cluster}
-	p.keys = slices.DeleteFunc(runtime.Container().Describe().Keys, func(k config.Key) bool {
-		return k.Origin == config.DefaultOrigin || k.Type == "map" && k.Value == ""
+	p.keys = slices.DeleteFunc(runtime.Container().Describe().Keys, func(k binding.Key) bool {
+		return k.Origin == binding.DefaultOrigin || k.Type == "map" && k.Value == ""
 	})
 
 	p.binary, err = inspect(flags.binary, cluster.Arch)

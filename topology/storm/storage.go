@@ -6,18 +6,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/upspout/upspout/di"
-	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/binding"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 // A worker's working directory starts empty, and Storm wipes it when the worker ends. These checks refuse what would be
 // lost there, or looked for in vain. They go by the names of types and keys, whose packages lie above the engines.
 
 // checkStorage refuses a graph that would keep anything in a worker's directory, and applies any further checks.
-func checkStorage(spec di.Spec, g *task.Graph, further ...func(di.Description) error) error {
+func checkStorage(spec wiring.Spec, g *task.Graph, further ...func(wiring.Description) error) error {
 	spec.Partial = true
-	wired, err := di.Describe(task.Spec(spec, g))
+	wired, err := wiring.Describe(task.Spec(spec, g))
 	if err != nil {
 		return task.WithFaults(err, g)
 	}
@@ -28,12 +28,12 @@ func checkStorage(spec di.Spec, g *task.Graph, further ...func(di.Description) e
 	return errors.Join(faults...)
 }
 
-func checkInputs(wired di.Description) error {
+func checkInputs(wired wiring.Description) error {
 	return checkPaths(wired, "file.SpoutConfig", "a submit packs no input")
 }
 
 // checkPaths refuses the relative paths of the components whose configuration has that type.
-func checkPaths(wired di.Description, configType, consequence string) error {
+func checkPaths(wired wiring.Description, configType, consequence string) error {
 	var faults []error
 	for _, n := range wired.Wiring {
 		var prefix string
@@ -55,14 +55,14 @@ func isAbsolute(path string) bool {
 }
 
 // valueOf returns a key's value as it is shown, and whether the program has that key.
-func valueOf(keys []config.Key, name string) (string, bool) {
-	if i := slices.IndexFunc(keys, func(k config.Key) bool { return k.Name == name }); i >= 0 {
+func valueOf(keys []binding.Key, name string) (string, bool) {
+	if i := slices.IndexFunc(keys, func(k binding.Key) bool { return k.Name == name }); i >= 0 {
 		return keys[i].Value, true
 	}
 	return "", false
 }
 
-func checkRules(wired di.Description) error {
+func checkRules(wired wiring.Description) error {
 	file, hasRules := valueOf(wired.Keys, "rules.file")
 	servers, _ := valueOf(wired.Keys, "zookeeper.servers")
 	if !hasRules || servers != "" || isAbsolute(file) {
@@ -72,11 +72,11 @@ func checkRules(wired di.Description) error {
 		"set zookeeper.servers, or set rules.file to an absolute path that every worker has")
 }
 
-func checkDatabase(wired di.Description) error {
-	provides := func(n di.Node, typ string) bool {
+func checkDatabase(wired wiring.Description) error {
+	provides := func(n wiring.Node, typ string) bool {
 		return n.Used && slices.ContainsFunc(n.Provides, func(provided string) bool { return strings.Contains(provided, typ) })
 	}
-	if !slices.ContainsFunc(wired.Wiring, func(n di.Node) bool { return provides(n, "deadletter.Store") }) {
+	if !slices.ContainsFunc(wired.Wiring, func(n wiring.Node) bool { return provides(n, "deadletter.Store") }) {
 		return errors.New("dead letters would land in a file on a worker, and be lost with it: " +
 			"import deadletters.Module and set database.url, or provide a deadletter.Store of your own")
 	}

@@ -5,9 +5,9 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/upspout/upspout/di"
-	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/binding"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/topology"
 	"github.com/upspout/upspout/topology/storm/internal/bridge"
 	"github.com/upspout/upspout/topology/storm/internal/worker"
@@ -15,9 +15,9 @@ import (
 
 // Worker is this process, when Storm has started it.
 type Worker struct {
-	Topology  string         // the name that the program gave to the topology that it is to run
-	Config    *config.Values // as submitted; references are read on this machine
-	AdminPort int            // the port that "storm list" gives for this worker
+	Topology  string          // the name that the program gave to the topology that it is to run
+	Config    *binding.Values // as submitted; references are read on this machine
+	AdminPort int             // the port that "storm list" gives for this worker
 	// Serve, if set, runs beside the tasks until its context ends.
 	Serve func(context.Context, *task.Runtime)
 
@@ -40,7 +40,7 @@ func Launched(args []string) (*Worker, error) {
 
 // Run runs the worker's tasks until Storm stops it. The spec is that of [Program], but without [Module], and with the
 // worker's Config. After an error, print it to standard error and exit with status 1: Storm shows it, and starts anew.
-func (w *Worker) Run(ctx context.Context, spec di.Spec, topologies ...*topology.Topology) error {
+func (w *Worker) Run(ctx context.Context, spec wiring.Spec, topologies ...*topology.Topology) error {
 	t, err := find(topologies, w.Topology)
 	if err != nil {
 		return err

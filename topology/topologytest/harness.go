@@ -13,9 +13,10 @@ import (
 
 	"github.com/upspout/upspout/deadletter"
 	"github.com/upspout/upspout/di"
-	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/binding"
 	"github.com/upspout/upspout/internal/inprocess"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/topology"
 )
 
@@ -64,9 +65,9 @@ func (h *Harness) start() {
 		di.Replace[deadletter.Store](h.letters),
 	}
 	var err error
-	h.runtime, err = task.NewRuntime(di.Spec{
+	h.runtime, err = task.NewRuntime(wiring.Spec{
 		Options: append(store, h.settings.options...),
-		Config:  config.Map(h.settings.config),
+		Config:  binding.Map(h.settings.config),
 		Logger:  zaptest.NewLogger(h.tb, zaptest.Level(zap.InfoLevel)),
 	}, h.graph)
 	h.must(err)

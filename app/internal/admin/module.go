@@ -10,7 +10,7 @@ import (
 
 	"github.com/upspout/upspout/deadletter"
 	"github.com/upspout/upspout/di"
-	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/binding"
 	"github.com/upspout/upspout/ops"
 )
 
@@ -26,9 +26,9 @@ var serving = di.NewModule("admin.server", di.Import(base), di.Service("upspout.
 
 // Module returns the keys under "admin" and the registry for users' metrics, and if values set admin.addr, what the
 // server needs of the container. Otherwise no check or route is built, nor anything that only they take.
-func Module(values *config.Values) *di.Module {
+func Module(values *binding.Values) *di.Module {
 	var wanted struct{ Addr string }
-	if faults := config.NewBinder(values).Bind(&wanted, prefix); len(faults) == 0 && wanted.Addr == "" {
+	if faults := binding.NewBinder(values).Bind(&wanted, prefix); len(faults) == 0 && wanted.Addr == "" {
 		return base
 	}
 	return serving

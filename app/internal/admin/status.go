@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/upspout/upspout/app/internal/monitor"
-	"github.com/upspout/upspout/di"
-	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/binding"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 type status struct {
@@ -47,10 +47,10 @@ func (s *Server) component(r *http.Request) (monitor.Detail, error) {
 	return detail, nil
 }
 
-func (s *Server) wiring(*http.Request) ([]di.Node, error) {
+func (s *Server) wiring(*http.Request) ([]wiring.Node, error) {
 	return s.program.Runtime.Container().Describe().Wiring, nil
 }
 
-func (s *Server) config(*http.Request) ([]config.Key, error) {
+func (s *Server) config(*http.Request) ([]binding.Key, error) {
 	return s.program.Runtime.Container().Describe().Keys, nil
 }

@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 // Wiring draws what is injected where, by module. An arrow leads from a provider to what takes its value.
-func Wiring(nodes []di.Node) Picture {
+func Wiring(nodes []wiring.Node) Picture {
 	var p Picture
 	for _, n := range nodes {
 		lines := append([]string{n.Label}, n.Provides...)
-		p.add(home(n), box{lines: lines, rounded: n.Kind == di.KindComponent, dashed: idle(n)})
+		p.add(home(n), box{lines: lines, rounded: n.Kind == wiring.KindComponent, dashed: idle(n)})
 		for _, source := range n.Needs {
 			p.arrows = append(p.arrows, arrow{from: source, to: n.ID})
 		}
@@ -35,9 +35,9 @@ func Wiring(nodes []di.Node) Picture {
 }
 
 // idle reports whether a run leaves n unbuilt. Configuration is always bound, and can be read without being injected.
-func idle(n di.Node) bool { return !n.Used && n.Kind != di.KindConfig }
+func idle(n wiring.Node) bool { return !n.Used && n.Kind != wiring.KindConfig }
 
-func home(n di.Node) string {
+func home(n wiring.Node) string {
 	switch {
 	case n.Module != "":
 		return "module " + n.Module
@@ -47,7 +47,7 @@ func home(n di.Node) string {
 	return ""
 }
 
-func describe(b *strings.Builder, n di.Node, nodes []di.Node) {
+func describe(b *strings.Builder, n wiring.Node, nodes []wiring.Node) {
 	fmt.Fprintf(b, "  %s", n.Label)
 	if n.Site.File != "" {
 		fmt.Fprintf(b, " (%s)", n.Site)
@@ -55,7 +55,7 @@ func describe(b *strings.Builder, n di.Node, nodes []di.Node) {
 	if len(n.Provides) > 0 {
 		b.WriteString(": " + strings.Join(n.Provides, ", "))
 	}
-	if n.PerTask && n.Kind != di.KindComponent {
+	if n.PerTask && n.Kind != wiring.KindComponent {
 		b.WriteString(", per task")
 	}
 	if n.Owner != "" {

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/topology"
 )
 
@@ -20,7 +20,7 @@ func unstarted(t *testing.T) (m *Monitor, spout, sink []*task.Task) {
 	in := topology.AddSpoutFunc(tp, "in", func(context.Context, *topology.Source[int]) error { return nil })
 	topology.AddSinkFunc(tp, "out", func(context.Context, []int) error { return nil }).Executors(2).Tasks(4).From(topology.Shuffle(in))
 	g := task.GraphOf(tp)
-	runtime, err := task.NewRuntime(di.Spec{}, g)
+	runtime, err := task.NewRuntime(wiring.Spec{}, g)
 	require.NoError(t, err)
 	run, err := runtime.NewRun(t.Context(), g, g.Place()[0], task.Options{})
 	require.NoError(t, err)

@@ -22,6 +22,7 @@ import (
 
 const (
 	diPath         = framework.Path + "/di"
+	moduleKey      = "*" + framework.Path + "/internal/wiring.Module" // what *di.Module is an alias of
 	topologyPath   = framework.Path + "/topology"
 	repositoryPath = framework.Path + "/repository"
 	zapPath        = "go.uber.org/zap"

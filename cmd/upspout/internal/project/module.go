@@ -99,7 +99,7 @@ func (g *Program) Modules(importPath string) []*Module {
 					continue
 				}
 				for i, value := range spec.Values {
-					if call, ok := value.(*ast.CallExpr); ok && Key(source.Info.TypeOf(call)) == "*"+diPath+".Module" {
+					if call, ok := value.(*ast.CallExpr); ok && Key(source.Info.TypeOf(call)) == moduleKey {
 						modules = append(modules, &Module{Package: source.Package, Name: spec.Names[i].Name, Source: source})
 						calls = append(calls, call)
 					}

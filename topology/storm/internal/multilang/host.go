@@ -8,8 +8,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 )
 
 // Storm kills a task's process three seconds after it has asked it to stop. These are the times by which the task must
@@ -24,7 +24,7 @@ const reportEvery = 5 * time.Second
 
 // Run hosts a component of g on this process's standard input and output, until ctx or the input ends.
 // Whatever else the process prints meanwhile goes to the worker's log.
-func Run(ctx context.Context, spec di.Spec, g *task.Graph, component string) error {
+func Run(ctx context.Context, spec wiring.Spec, g *task.Graph, component string) error {
 	stdio, err := takeStdio()
 	if err != nil {
 		return fmt.Errorf("take over standard input and output: %w", err)
@@ -63,7 +63,7 @@ type role interface {
 	read() error
 }
 
-func serve(ctx context.Context, c *conn, setup *setup, spec di.Spec, g *task.Graph, component string) error {
+func serve(ctx context.Context, c *conn, setup *setup, spec wiring.Spec, g *task.Graph, component string) error {
 	index, tasks := setup.rank()
 	g, node := g.Alone(component, tasks)
 	runtime, err := task.NewRuntime(spec, g)

@@ -21,6 +21,7 @@ import (
 	"github.com/upspout/upspout/deadletter"
 	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/topology"
 )
 
@@ -31,7 +32,7 @@ const componentVariable = "MULTILANG_TEST_COMPONENT"
 
 func TestMain(m *testing.M) {
 	if component := os.Getenv(componentVariable); component != "" {
-		if err := Run(context.Background(), di.Spec{}, task.GraphOf(parts()), component); err != nil {
+		if err := Run(context.Background(), wiring.Spec{}, task.GraphOf(parts()), component); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}

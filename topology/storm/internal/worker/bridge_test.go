@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/upspout/upspout/di"
-	"github.com/upspout/upspout/di/config"
+	"github.com/upspout/upspout/internal/binding"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/topology"
 	"github.com/upspout/upspout/topology/storm/internal/bridge"
 )
@@ -37,7 +37,7 @@ func play(t *testing.T, top *topology.Topology, local int32, stormSettings strin
 	graph, result := task.GraphOf(top), make(chan error, 1)
 	s := &script{T: t, toWorker: toWorker, frames: make(chan bridge.Frame, 1<<16), result: sync.OnceValue(func() error { return <-result })}
 	go func() {
-		result <- serve(context.Background(), in, out, Options{Graph: graph, Spec: di.Spec{Config: config.Map(keys)}})
+		result <- serve(context.Background(), in, out, Options{Graph: graph, Spec: wiring.Spec{Config: binding.Map(keys)}})
 	}()
 	go func() {
 		for f := (bridge.Frame{}); f.Read(fromWorker) == nil; f = (bridge.Frame{}) {

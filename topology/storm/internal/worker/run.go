@@ -14,8 +14,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/task"
+	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/topology/storm/internal/bridge"
 )
 
@@ -30,7 +30,7 @@ const (
 type Options struct {
 	Graph *task.Graph
 	// Spec holds the configuration, the logger, and what the program adds to the graph's modules.
-	Spec di.Spec
+	Spec wiring.Spec
 	// Serve, if set, runs beside the tasks, as an admin page does. It returns once ctx ends.
 	Serve func(ctx context.Context, runtime *task.Runtime)
 }

@@ -1,0 +1,102 @@
+package binding
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	profileKey  = "profile"
+	envPrefix   = "UPSPOUT_"
+	testPrefix  = envPrefix + "TEST_"
+	fileEnv     = envPrefix + "CONFIG"
+	defaultFile = "upspout.yaml"
+	maxFileSize = 1 << 20
+)
+
+// Sources is config.Sources, which describes the fields.
+type Sources struct {
+	Flags     map[string]string
+	Environ   []string
+	File, Dir string
+}
+
+// Load gathers configuration, in the order of precedence that config.Load describes.
+func Load(sources Sources) (*Values, error) {
+	environ := map[string]string{}
+	for _, assignment := range sources.Environ {
+		name, value, _ := strings.Cut(assignment, "=")
+		environ[name] = value
+	}
+	overrides := &Values{environ: environ}
+	overrides.addLayer(variables(environ))
+	overrides.addLayer(entriesOf(sources.Flags, func(key string) string { return "flag --" + key }))
+
+	files := &Values{}
+	named := cmp.Or(sources.File, environ[fileEnv])
+	main := cmp.Or(named, filepath.Join(sources.Dir, defaultFile))
+	if err := files.addFile(main); err != nil && (named != "" || !errors.Is(err, fs.ErrNotExist)) {
+		return nil, err
+	}
+	profiles := files.With(overrides).Profiles()
+	for _, profile := range profiles {
+		if strings.ContainsAny(profile, `/\`) {
+			return nil, fmt.Errorf("profile %q is a path: give a name, such as dev", profile)
+		}
+		ext := filepath.Ext(main)
+		path := strings.TrimSuffix(main, ext) + "-" + profile + ext
+		if err := files.addFile(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	values := files.With(overrides)
+	if !slices.Equal(profiles, values.Profiles()) {
+		return nil, fmt.Errorf("a profile's file sets %q: set it in %s, by --profile or by %s", profileKey, main, EnvName(profileKey))
+	}
+	return values, nil
+}
+
+func variables(environ map[string]string) []entry {
+	var entries []entry
+	for _, name := range slices.Sorted(maps.Keys(environ)) {
+		if key, ok := strings.CutPrefix(name, envPrefix); ok && name != fileEnv && !strings.HasPrefix(name, testPrefix) {
+			entries = append(entries, entry{Key: key, Value: environ[name], Origin: "variable " + name, Env: true})
+		}
+	}
+	return entries
+}
+
+func (v *Values) addFile(path string) error {
+	data, err := readFile(path)
+	if err != nil {
+		return fmt.Errorf("configuration file: %w", err)
+	}
+	entries, err := parseYAML(data, func(line int) string { return fmt.Sprintf("%s:%d", path, line) })
+	if err != nil {
+		return fmt.Errorf("configuration file %s: %w", path, err)
+	}
+	v.addLayer(entries)
+	v.files = append(v.files, path)
+	return nil
+}
+
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", path)
+	}
+	return data, err
+}
