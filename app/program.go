@@ -76,7 +76,7 @@ func (p *program) use(values *binding.Values) {
 
 // base is the container's specification without the topologies.
 func (p *program) base() wiring.Spec {
-	return wiring.Spec{Options: []di.Option{di.Import(builtIn, admin.Module(p.values), storm.Module)}, Config: p.values, Logger: p.log}
+	return wiring.Spec{Options: []di.Option{di.Import(builtIn, admin.Module(p.values), storm.Engine().Keys)}, Config: p.values, Logger: p.log}
 }
 
 // describe returns the wiring and the keys as far as they can be known, and every fault.

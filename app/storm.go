@@ -7,12 +7,13 @@ import (
 
 	"github.com/upspout/upspout/app/internal/admin"
 	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/internal/remote"
 	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/topology/storm"
 )
 
 func (p *program) stormCommand() *cobra.Command {
-	return storm.Command(storm.Program{
+	return storm.Engine().Command(remote.Program{
 		Topologies: p.topologies,
 		Spec:       func(*cobra.Command) (wiring.Spec, error) { return p.stormSpec(), nil },
 	})
@@ -28,7 +29,7 @@ func (p *program) stormSpec() wiring.Spec {
 
 // serveStorm runs this process as a worker, if Storm has started it as one.
 func (p *program) serveStorm(ctx context.Context) (isWorker bool, err error) {
-	worker, err := storm.Launched(p.Args)
+	worker, err := storm.Engine().Launched(p.Args)
 	if worker == nil {
 		return err != nil, err
 	}

@@ -8,23 +8,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/upspout/upspout/internal/wiring"
+	"github.com/upspout/upspout/internal/remote"
 	"github.com/upspout/upspout/ops"
 	"github.com/upspout/upspout/topology"
 	"github.com/upspout/upspout/topology/storm/internal/nimbus"
 )
 
-// Program is what the commands know of the program that they are part of.
-type Program struct {
-	Topologies []*topology.Topology
-	// Spec returns the configuration and the logger, and the modules that the program adds to its topologies' own.
-	// It is called once the command's flags have been parsed.
-	Spec func(*cobra.Command) (wiring.Spec, error)
+// Engine is how package app reaches this one. Programs don't call it.
+func Engine() remote.Engine {
+	return remote.Engine{Keys: keysModule, Command: newCommand, Launched: launched}
 }
 
-// Command returns the command "storm", with submit, list, activate, deactivate, rebalance, kill and multilang.
-// A refusal is an [ops.UsageError] or a *[di.Faults].
-func Command(p Program) *cobra.Command {
+// commands are the subcommands of "storm" for one program.
+type commands remote.Program
+
+func newCommand(program remote.Program) *cobra.Command {
+	p := commands(program)
 	cmd := &cobra.Command{Use: "storm", Short: "Run and control topologies on an Apache Storm cluster"}
 	cmd.AddCommand(
 		p.submitCommand(), p.listCommand(), p.activateCommand(), p.deactivateCommand(), p.rebalanceCommand(), p.killCommand(),
@@ -56,7 +55,7 @@ func names(topologies []*topology.Topology) string {
 }
 
 // withNimbus calls f with a connection to the leader.
-func (p Program) withNimbus(cmd *cobra.Command, f func(context.Context, *nimbus.Client) error) error {
+func (p commands) withNimbus(cmd *cobra.Command, f func(context.Context, *nimbus.Client) error) error {
 	spec, err := p.Spec(cmd)
 	if err != nil {
 		return err

@@ -13,8 +13,8 @@ import (
 	"github.com/upspout/upspout/topology/storm/internal/nimbus"
 )
 
-// Module declares the configuration keys under "storm". Only the submitting machine reads them.
-var Module = di.NewModule("storm", di.Config("storm", defaultConfig()))
+// keysModule declares the configuration keys under "storm". Only the submitting machine reads them.
+var keysModule = di.NewModule("storm", di.Config("storm", defaultConfig()))
 
 type clusterConfig struct {
 	Nimbus      []string                     `validate:"min=1" help:"Nimbus's seeds, each HOST or HOST:PORT"`
@@ -45,7 +45,7 @@ func defaultConfig() clusterConfig {
 
 // readConfig binds only the keys under "storm", so that controlling a cluster needs no other to be right.
 func readConfig(spec wiring.Spec) (clusterConfig, error) {
-	container, err := wiring.New(wiring.Spec{Modules: []*di.Module{Module}, Config: spec.Config, Partial: true})
+	container, err := wiring.New(wiring.Spec{Modules: []*di.Module{keysModule}, Config: spec.Config, Partial: true})
 	if err != nil {
 		return clusterConfig{}, err
 	}

@@ -22,7 +22,7 @@ type running struct {
 }
 
 // controlCommand returns a command that acts on the topology that its argument names, or on the program's only one.
-func (p Program) controlCommand(verb, short string, act func(context.Context, running) error) *cobra.Command {
+func (p commands) controlCommand(verb, short string, act func(context.Context, running) error) *cobra.Command {
 	return &cobra.Command{
 		Use: verb + " [NAME]", Short: short, Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -50,19 +50,19 @@ func (p Program) controlCommand(verb, short string, act func(context.Context, ru
 	}
 }
 
-func (p Program) activateCommand() *cobra.Command {
+func (p commands) activateCommand() *cobra.Command {
 	return p.controlCommand("activate", "Resume a topology's spouts", func(ctx context.Context, t running) error {
 		return t.report("is active", t.client.Activate(ctx, t.Name))
 	})
 }
 
-func (p Program) deactivateCommand() *cobra.Command {
+func (p commands) deactivateCommand() *cobra.Command {
 	return p.controlCommand("deactivate", "Pause a topology's spouts; what is in flight drains", func(ctx context.Context, t running) error {
 		return t.report("is inactive", t.client.Deactivate(ctx, t.Name))
 	})
 }
 
-func (p Program) killCommand() *cobra.Command {
+func (p commands) killCommand() *cobra.Command {
 	var wait drainWait
 	cmd := p.controlCommand("kill", "Drain a topology and remove it", func(ctx context.Context, t running) error {
 		return t.kill(ctx, wait)
@@ -71,7 +71,7 @@ func (p Program) killCommand() *cobra.Command {
 	return cmd
 }
 
-func (p Program) rebalanceCommand() *cobra.Command {
+func (p commands) rebalanceCommand() *cobra.Command {
 	var wait drainWait
 	var layout nimbus.Rebalance
 	cmd := p.controlCommand("rebalance", "Drain a topology and lay it out anew", func(ctx context.Context, t running) (err error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/upspout/upspout/deadletter"
 	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/internal/binding"
+	"github.com/upspout/upspout/internal/remote"
 	stormenv "github.com/upspout/upspout/internal/testenv/storm"
 	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/topology"
@@ -54,7 +55,7 @@ func programSpec(values *binding.Values) wiring.Spec {
 	return wiring.Spec{Config: values, Options: []di.Option{di.Import(loggedLetters)}}
 }
 
-func runWorker(worker *storm.Worker) (err error) {
+func runWorker(worker *remote.Worker) (err error) {
 	spec := programSpec(worker.Config)
 	if spec.Logger, err = zap.NewDevelopment(zap.IncreaseLevel(zap.InfoLevel), zap.AddStacktrace(zap.FatalLevel)); err != nil {
 		return err
@@ -64,7 +65,7 @@ func runWorker(worker *storm.Worker) (err error) {
 
 // command runs a subcommand of "storm" for a program with these configuration keys, and returns what it prints.
 func command(key string, settings map[string]string, args ...string) (string, error) {
-	cmd := storm.Command(storm.Program{
+	cmd := storm.Engine().Command(remote.Program{
 		Topologies: []*topology.Topology{programs()[key](key)},
 		Spec:       func(*cobra.Command) (wiring.Spec, error) { return programSpec(binding.Map(settings)), nil },
 	})

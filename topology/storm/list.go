@@ -28,7 +28,7 @@ type listed struct {
 	LastError     string   `json:"lastError,omitempty"`
 }
 
-func (p Program) listCommand() *cobra.Command {
+func (p commands) listCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the cluster's topologies", Args: cobra.NoArgs}
 	header := []string{"NAME", "STATUS", "WORKERS", "EXECUTORS", "TASKS", "UPTIME", "ADMIN", "LAST ERROR"}
 	listing := ops.NewListing(cmd, header, func(t listed) []string {

@@ -22,7 +22,7 @@ var shared *stormenv.Shared
 
 // TestMain is also the main of the workers that run this package's own topologies: see programs.
 func TestMain(m *testing.M) {
-	if worker, err := storm.Launched(os.Args[1:]); worker != nil || err != nil {
+	if worker, err := storm.Engine().Launched(os.Args[1:]); worker != nil || err != nil {
 		if err == nil {
 			err = runWorker(worker)
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/upspout/upspout/topology/storm/internal/multilang"
 )
 
-func (p Program) multilangCommand() *cobra.Command {
+func (p commands) multilangCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "multilang [TOPOLOGY/]COMPONENT",
 		Short: "Be one task of a ShellBolt or ShellSpout in another language's topology; Storm runs this, not you",
@@ -65,7 +65,7 @@ func findComponent(graphs []*task.Graph, path string) (found *task.Graph, compon
 
 // unknownKeys reports the keys that no part of the program has. Other faults of the parts that do not run are ignored.
 func unknownKeys(spec wiring.Spec, graphs []*task.Graph) error {
-	spec.Modules = append(slices.Clip(spec.Modules), Module)
+	spec.Modules = append(slices.Clip(spec.Modules), keysModule)
 	faultsOf := func(partial bool) []wiring.Fault {
 		spec.Partial = partial
 		_, err := wiring.Describe(task.Spec(spec, graphs...))

@@ -38,7 +38,7 @@ func newPlan(spec wiring.Spec, all, chosen []*topology.Topology, flags submitFla
 		return nil, err
 	}
 	values := spec.Config.With(nil)
-	spec.Config, spec.Modules = values.ForElsewhere(), append(slices.Clip(spec.Modules), Module)
+	spec.Config, spec.Modules = values.ForElsewhere(), append(slices.Clip(spec.Modules), keysModule)
 	graphs := graphsOf(all)
 	runtime, err := task.NewRuntime(spec, graphs...)
 	if err != nil {

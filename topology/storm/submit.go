@@ -24,7 +24,7 @@ type submitFlags struct {
 	wait                      drainWait
 }
 
-func (p Program) submitCommand() *cobra.Command {
+func (p commands) submitCommand() *cobra.Command {
 	var flags submitFlags
 	cmd := &cobra.Command{
 		Use:   "submit [TOPOLOGY...]",
@@ -58,7 +58,7 @@ func (p Program) submitCommand() *cobra.Command {
 }
 
 // choose returns the named topologies, or all.
-func (p Program) choose(args []string, rename string) ([]*topology.Topology, error) {
+func (p commands) choose(args []string, rename string) ([]*topology.Topology, error) {
 	var chosen []*topology.Topology
 	for _, name := range args {
 		t, err := find(p.Topologies, name)

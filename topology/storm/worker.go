@@ -5,7 +5,7 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/upspout/upspout/internal/binding"
+	"github.com/upspout/upspout/internal/remote"
 	"github.com/upspout/upspout/internal/task"
 	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/topology"
@@ -13,20 +13,7 @@ import (
 	"github.com/upspout/upspout/topology/storm/internal/worker"
 )
 
-// Worker is this process, when Storm has started it.
-type Worker struct {
-	Topology  string          // the name that the program gave to the topology that it is to run
-	Config    *binding.Values // as submitted; references are read on this machine
-	AdminPort int             // the port that "storm list" gives for this worker
-	// Serve, if set, runs beside the tasks until its context ends.
-	Serve func(context.Context, *task.Runtime)
-
-	memoryMB int
-}
-
-// Launched returns the worker that a process with these arguments, its own name left out, is to be.
-// It returns nil and no error if Storm has not started the process.
-func Launched(args []string) (*Worker, error) {
+func launched(args []string) (*remote.Worker, error) {
 	launch, ok := bridge.Launched(args)
 	if !ok {
 		return nil, nil
@@ -35,12 +22,14 @@ func Launched(args []string) (*Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Worker{Topology: m.Topology, Config: m.Config, AdminPort: launch.Slot + m.AdminOffset, memoryMB: m.MemoryMB}, nil
+	w := &remote.Worker{Topology: m.Topology, Config: m.Config, AdminPort: launch.Slot + m.AdminOffset}
+	w.Run = func(ctx context.Context, spec wiring.Spec, topologies ...*topology.Topology) error {
+		return runWorker(ctx, w, m.MemoryMB, spec, topologies)
+	}
+	return w, nil
 }
 
-// Run runs the worker's tasks until Storm stops it. The spec is that of [Program], but without [Module], and with the
-// worker's Config. After an error, print it to standard error and exit with status 1: Storm shows it, and starts anew.
-func (w *Worker) Run(ctx context.Context, spec wiring.Spec, topologies ...*topology.Topology) error {
+func runWorker(ctx context.Context, w *remote.Worker, memoryMB int, spec wiring.Spec, topologies []*topology.Topology) error {
 	t, err := find(topologies, w.Topology)
 	if err != nil {
 		return err
@@ -50,8 +39,8 @@ func (w *Worker) Run(ctx context.Context, spec wiring.Spec, topologies ...*topol
 	if err := checkStorage(spec, g); err != nil {
 		return err
 	}
-	if w.memoryMB > 0 && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(int64(w.memoryMB) << 20 / 10 * 9) // the rest is for the binary itself
+	if memoryMB > 0 && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(memoryMB) << 20 / 10 * 9) // the rest is for the binary itself
 	}
 	return worker.Run(ctx, worker.Options{Graph: g, Spec: spec, Serve: w.Serve})
 }
