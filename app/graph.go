@@ -12,6 +12,7 @@ import (
 	"github.com/upspout/upspout/app/internal/text"
 	"github.com/upspout/upspout/internal/task"
 	"github.com/upspout/upspout/internal/wiring"
+	"github.com/upspout/upspout/topology"
 )
 
 func (p *program) graphCommand() *cobra.Command {
@@ -33,7 +34,7 @@ func (p *program) graphCommand() *cobra.Command {
 			if err := task.WithFaults(p.Invoke(cmd.Context(), func() {}), p.graphs...); err != nil {
 				return err
 			}
-			return write(cmd.OutOrStdout(), draw.Topologies(withWorkers(p.graphs, description)), format)
+			return write(cmd.OutOrStdout(), draw.Topologies(withWorkers(p.topologies, description)), format)
 		},
 	}
 	cmd.Flags().StringVar(&format, "format", "text", "text, dot or mermaid")
@@ -41,14 +42,13 @@ func (p *program) graphCommand() *cobra.Command {
 }
 
 // withWorkers applies the key that overrides the topologies' numbers of workers.
-func withWorkers(graphs []*task.Graph, description wiring.Description) []*task.Graph {
+func withWorkers(topologies []*topology.Topology, description wiring.Description) []*task.Graph {
 	key, _ := findKey(description.Keys, "storm.workers")
 	workers, _ := strconv.Atoi(key.Value)
-	graphs = slices.Clone(graphs)
-	for i, g := range graphs {
-		if workers > 0 {
-			graphs[i] = new(*g)
-			graphs[i].Workers = workers
+	graphs := make([]*task.Graph, len(topologies))
+	for i, t := range topologies {
+		if graphs[i] = task.GraphOf(t); workers > 0 {
+			graphs[i].Spread(workers)
 		}
 	}
 	return graphs

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"time"
 
@@ -12,12 +13,11 @@ import (
 
 // node is what the three kinds of node have in common.
 type node struct {
-	topology         *Topology
-	spec             *task.Node
-	executors, tasks int                     // 0 until set
-	optional         map[string]reflect.Type // the methods that its kind may have
-	sources          []*node
-	faults           []wiring.Fault
+	topology *Topology
+	spec     *task.Node
+	optional map[string]reflect.Type // the methods that its kind may have
+	sources  []*node
+	faults   []wiring.Fault
 }
 
 func (n *node) faultf(format string, args ...any) {
@@ -31,6 +31,16 @@ func set[T int | time.Duration](n *node, method string, field *T, value T) {
 		return
 	}
 	*field = value
+}
+
+// PerWorker, given to Executors, asks for as many as there are workers, be that by [Topology.Workers] or by the key
+// storm.workers.
+const PerWorker = math.MinInt32
+
+func (n *node) setExecutors(count int) {
+	if n.spec.PerWorker = count == PerWorker; !n.spec.PerWorker {
+		set(n, "Executors", &n.spec.Executors, count)
+	}
 }
 
 func (n *node) with(options []di.Option) {
@@ -59,13 +69,13 @@ type SpoutNode[T any] struct{ node *node }
 
 // Executors sets the spout's parallelism. Storm spreads executors over workers; each task has a goroutine of its own.
 func (s *SpoutNode[T]) Executors(n int) *SpoutNode[T] {
-	set(s.node, "Executors", &s.node.executors, n)
+	s.node.setExecutors(n)
 	return s
 }
 
 // Tasks sets how many instances there are. The default is one for each executor.
 func (s *SpoutNode[T]) Tasks(n int) *SpoutNode[T] {
-	set(s.node, "Tasks", &s.node.tasks, n)
+	set(s.node, "Tasks", &s.node.spec.AskedTasks, n)
 	return s
 }
 
@@ -99,13 +109,13 @@ func (b *BoltNode[In, Out]) From(inputs ...Input[In]) *BoltNode[In, Out] {
 
 // Executors sets how many goroutines run the bolt. The default is 1.
 func (b *BoltNode[In, Out]) Executors(n int) *BoltNode[In, Out] {
-	set(b.node, "Executors", &b.node.executors, n)
+	b.node.setExecutors(n)
 	return b
 }
 
 // Tasks sets how many instances there are, which take turns on the executors. The default is one for each executor.
 func (b *BoltNode[In, Out]) Tasks(n int) *BoltNode[In, Out] {
-	set(b.node, "Tasks", &b.node.tasks, n)
+	set(b.node, "Tasks", &b.node.spec.AskedTasks, n)
 	return b
 }
 
@@ -147,13 +157,13 @@ func (s *SinkNode[In]) From(inputs ...Input[In]) *SinkNode[In] {
 
 // Executors sets how many goroutines run the sink. The default is 1.
 func (s *SinkNode[In]) Executors(n int) *SinkNode[In] {
-	set(s.node, "Executors", &s.node.executors, n)
+	s.node.setExecutors(n)
 	return s
 }
 
 // Tasks sets how many instances there are, which take turns on the executors. The default is one for each executor.
 func (s *SinkNode[In]) Tasks(n int) *SinkNode[In] {
-	set(s.node, "Tasks", &s.node.tasks, n)
+	set(s.node, "Tasks", &s.node.spec.AskedTasks, n)
 	return s
 }
 

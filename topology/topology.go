@@ -1,7 +1,6 @@
 package topology
 
 import (
-	"cmp"
 	"reflect"
 
 	"github.com/upspout/upspout/di"
@@ -72,7 +71,6 @@ func (t *Topology) build() *task.Graph {
 	g := &task.Graph{
 		Name:    t.name,
 		Modules: append([]*di.Module{interceptorModule}, t.modules...),
-		Workers: max(t.workers, 1),
 		Facade:  facade,
 	}
 	var ordered []*node
@@ -80,10 +78,8 @@ func (t *Topology) build() *task.Graph {
 	for _, n := range ordered {
 		spec, component := *n.spec, *n.spec.Component
 		spec.Component = &component
-		// As in Storm, there is a task for each executor unless told otherwise, and no executor without a task.
-		spec.Tasks = cmp.Or(n.tasks, n.executors, 1)
-		spec.Executors = min(cmp.Or(n.executors, 1), spec.Tasks)
 		g.Nodes = append(g.Nodes, &spec)
 	}
+	g.Spread(max(t.workers, 1))
 	return g
 }

@@ -45,7 +45,6 @@ const triggerNode = "job-triggers"
 func add[J any](t *topology.Topology, d definition, constructor any, erase func(J) work) {
 	d.Config, d.topology = d.withDefaults(), t.Name()
 	id, graph := d.id, task.GraphOf(t)
-	tasks := graph.Workers
 	module := di.NewModule("job "+id, di.Import(Module),
 		di.Config(id, d, di.Member(0)),
 		di.Service("job "+id, func() {}), // so that a second job with this id is a wiring fault
@@ -53,24 +52,24 @@ func add[J any](t *topology.Topology, d definition, constructor any, erase func(
 	instance := []di.Option{di.Provide(constructor, di.PerTask()), di.Provide(erase, di.PerTask())}
 
 	if graph.Node(triggerNode) == nil {
-		topology.AddSpout[*trigger](t, triggerNode, newTrigger).Executors(tasks)
+		topology.AddSpout[*trigger](t, triggerNode, newTrigger).Executors(topology.PerWorker)
 	}
 	topology.AddSpout[*driver](t, id+"-runs", func(c *Control, w work, log *zap.Logger) *driver {
 		return &driver{job: c.byID[id], slice: w.slice, log: log}
-	}).Executors(tasks).With(di.Import(module)).With(instance...)
+	}).Executors(topology.PerWorker).With(di.Import(module)).With(instance...)
 
 	slices := topology.AddSpout[topology.Spout[leased]](t, id+"-slices", func(c *Control) (topology.Spout[leased], error) {
 		j := c.byID[id]
 		options := queue.Options{Lease: j.Lease, Poll: j.Poll, MinLeased: j.Concurrency}
 		return queuespout.New(j.db, j.slicesQueue(), options, queuespout.Whole[slice])
-	}).Executors(tasks)
+	}).Executors(topology.PerWorker)
 
 	outcomes := topology.AddBolt[*executor](t, id, func(c *Control, w work) *executor {
 		return &executor{job: c.byID[id], work: w}
-	}).Executors(tasks).With(instance...).From(topology.LocalOrShuffle(slices))
+	}).Executors(topology.PerWorker).With(instance...).From(topology.LocalOrShuffle(slices))
 
 	topology.AddSink[recorder](t, id+"-results", func(c *Control, letters di.Optional[deadletter.Store]) recorder {
 		store, _ := letters.Get()
 		return newRecorder(c.byID[id], store)
-	}).Executors(tasks).From(topology.LocalOrShuffle(outcomes))
+	}).Executors(topology.PerWorker).From(topology.LocalOrShuffle(outcomes))
 }

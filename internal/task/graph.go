@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -40,13 +41,15 @@ type Node struct {
 	In, Out   reflect.Type // nil where there is no such stream
 	Inputs    []*Edge
 
-	Executors int // at most Tasks
-	Tasks     int
-	TickEvery time.Duration
-	Timeout   time.Duration
-	BatchSize int // of a sink; 0 lets the engine choose
-	BatchWait time.Duration
-	Observer  bool // a part of the test kit, which [Options.FailFirstAttempts] spares
+	PerWorker  bool // it has an executor for each worker
+	AskedTasks int  // 0 for one on each executor
+	Executors  int  // at most Tasks
+	Tasks      int
+	TickEvery  time.Duration
+	Timeout    time.Duration
+	BatchSize  int // of a sink; 0 lets the engine choose
+	BatchWait  time.Duration
+	Observer   bool // a part of the test kit, which [Options.FailFirstAttempts] spares
 
 	// Open calls the component's Open or Prepare, if it has one.
 	Open Opener
@@ -70,6 +73,19 @@ func (g *Graph) Node(name string) *Node {
 		return g.Nodes[i]
 	}
 	return nil
+}
+
+// Spread sets the number of workers, and the nodes' executors and tasks that follow from it. As in Storm, there is a
+// task for each executor unless told otherwise, and no executor without a task.
+func (g *Graph) Spread(workers int) {
+	g.Workers = workers
+	for _, n := range g.Nodes {
+		if n.PerWorker {
+			n.Executors = workers
+		}
+		n.Tasks = cmp.Or(n.AskedTasks, n.Executors, 1)
+		n.Executors = min(cmp.Or(n.Executors, 1), n.Tasks)
+	}
 }
 
 // Outputs returns the subscriptions to node.

@@ -57,6 +57,7 @@ func newPlan(spec wiring.Spec, all, chosen []*topology.Topology, flags submitFla
 		}
 	}
 	for _, g := range graphsOf(chosen) {
+		g.Spread(cmp.Or(cluster.Workers, g.Workers))
 		t, refused := cluster.stormTopology(g)
 		faults = append(append(faults, refused...), checkStorage(spec, g, checkInputs, checkRules))
 		for _, node := range g.Nodes {

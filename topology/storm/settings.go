@@ -1,7 +1,6 @@
 package storm
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,7 +53,7 @@ func checkSettings(texts map[string]string) error {
 // topologySettings returns our defaults for Storm's settings, overlaid with the operator's.
 func (c clusterConfig) topologySettings(g *task.Graph) map[string]any {
 	settings := bridge.Defaults()
-	settings["topology.workers"] = cmp.Or(c.Workers, g.Workers)
+	settings["topology.workers"] = g.Workers
 	maps.Copy(settings, typed(c.Set))
 	return settings
 }
