@@ -72,6 +72,21 @@ func (t *Task) awaitTurn() bool {
 	}
 }
 
+// HaltIfIdle stands in for [Run.Drain] where the tasks never finish. If none is at work, it has them take no more, and
+// waits until they have left off, or ctx ends.
+func (r *Run) HaltIfIdle(ctx context.Context) {
+	working := func(t *Task) bool { return t.busySince.Load() != 0 || t.sendingSince.Load() != 0 }
+	if r.unopened.left.Load() > 0 || slices.ContainsFunc(r.tasks, working) {
+		return
+	}
+	r.halt()
+	select {
+	case <-r.unhalted.open:
+		r.drained = r.awaitAcks(ctx)
+	case <-ctx.Done():
+	}
+}
+
 // Close cancels what is in progress and closes the tasks. It waits for them until ctx ends, and names those that are
 // then still in a call. After a [Run.Drain] that finished nothing is in progress, and the run's context outlives the
 // tasks, whose Close may need what they opened with it.

@@ -57,6 +57,7 @@ func (e *executor) work() {
 			e.consume()
 		}
 	}
+	e.run.unhalted.done()
 	<-e.run.closing
 	for _, t := range e.tasks {
 		t.stopAcking()

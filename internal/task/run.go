@@ -43,7 +43,7 @@ type Run struct {
 	over   atomic.Bool // nothing more is executed or acked
 	gate   gate
 
-	unopened, unfinished *latch
+	unopened, unfinished, unhalted *latch
 
 	failOnce sync.Once
 	failed   chan struct{}
@@ -76,6 +76,7 @@ func (r *Runtime) NewRun(ctx context.Context, g *Graph, executors []Placement, o
 	}
 	slices.SortStableFunc(run.tasks, func(a, b *Task) int { return a.index - b.index })
 	run.unopened, run.unfinished = newLatch(len(run.tasks)), newLatch(len(run.tasks))
+	run.unhalted = newLatch(len(run.executors))
 	r.runs = append(r.runs, run)
 	return run, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/upspout/upspout/internal/periodic"
 	"github.com/upspout/upspout/internal/task"
 )
 
@@ -41,7 +42,7 @@ func newBolt(h *host, setup *setup) (*bolt, error) {
 
 func (b *bolt) read() error {
 	// Storm's heartbeats wait behind the tuples in the pipe. It takes any message for a sign of life, asked for or not.
-	go b.every(time.Second/2, func() { b.conn.send(command{Command: "sync"}) })
+	go periodic.Every(b.run.Context(), time.Second/2, func() { b.conn.send(command{Command: "sync"}) })
 	select {
 	case <-b.run.Opened():
 	case <-b.run.Context().Done():

@@ -8,15 +8,10 @@ import (
 	"io"
 	"time"
 
+	"github.com/upspout/upspout/internal/periodic"
 	"github.com/upspout/upspout/internal/task"
 	"github.com/upspout/upspout/internal/wiring"
-)
-
-// Storm kills a task's process three seconds after it has asked it to stop. These are the times by which the task must
-// have closed, and the container stopped.
-const (
-	closeWithin = 1500 * time.Millisecond
-	stopWithin  = 2800 * time.Millisecond
+	"github.com/upspout/upspout/topology/storm/internal/shutdown"
 )
 
 // reportEvery is how often lasting trouble and new dead letters go to Storm's error list.
@@ -95,13 +90,7 @@ func serve(ctx context.Context, c *conn, setup *setup, spec wiring.Spec, g *task
 		err = run.Err()
 	case <-ctx.Done():
 	}
-
-	// There is no drain, since no ack can leave any more.
-	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeWithin)
-	defer cancel()
-	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopWithin)
-	defer cancel()
-	return errors.Join(err, run.Close(closing), runtime.Stop(stopping))
+	return errors.Join(err, shutdown.Run(ctx, run, runtime))
 }
 
 func (h *host) newRole(setup *setup) (role, error) {
@@ -159,7 +148,7 @@ func (h *host) encode(b task.Batch) []json.RawMessage {
 // patrol tells Storm what it cannot see: a retry looks like slowness to it, and a dead letter like an ack.
 func (h *host) patrol(redact func(string) string) {
 	var reported int64
-	h.every(reportEvery, func() {
+	periodic.Every(h.run.Context(), reportEvery, func() {
 		if trouble := h.task.Trouble(); trouble != nil {
 			h.conn.send(command{Command: "error", Text: redact(trouble.Error())})
 		}
@@ -168,17 +157,4 @@ func (h *host) patrol(redact func(string) string) {
 			reported = letters
 		}
 	})
-}
-
-func (h *host) every(period time.Duration, f func()) {
-	ticker := time.NewTicker(period)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-			f()
-		case <-h.run.Context().Done():
-			return
-		}
-	}
 }

@@ -14,16 +14,11 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/upspout/upspout/internal/periodic"
 	"github.com/upspout/upspout/internal/task"
 	"github.com/upspout/upspout/internal/wiring"
 	"github.com/upspout/upspout/topology/storm/internal/bridge"
-)
-
-// Storm kills a worker three seconds after it has asked it to stop. These are the times by which the tasks must have
-// closed, and the container stopped.
-const (
-	closeWithin = 1500 * time.Millisecond
-	stopWithin  = 2800 * time.Millisecond
+	"github.com/upspout/upspout/topology/storm/internal/shutdown"
 )
 
 // Options say what a worker runs.
@@ -85,13 +80,14 @@ func serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, options Op
 	}()
 
 	<-s.ctx.Done()
-	began := time.Now()
 	err := errors.Join(in.Close(), out.Close())
 	<-read
 	if cause := context.Cause(s.ctx); !errors.Is(cause, errStopped) {
 		err = errors.Join(cause, err)
 	}
-	err = errors.Join(err, s.stop(began))
+	if s.worker != nil {
+		err = errors.Join(err, shutdown.Run(s.ctx, s.worker.run, s.runtime))
+	}
 	s.group.Wait()
 	return err
 }
@@ -174,29 +170,5 @@ func (s *session) start() error {
 }
 
 func (s *session) every(period time.Duration, f func()) {
-	s.group.Go(func() {
-		ticker := time.NewTicker(period)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ticker.C:
-				f()
-			case <-s.ctx.Done():
-				return
-			}
-		}
-	})
-}
-
-// stop does not drain, since no ack can leave any more.
-func (s *session) stop(began time.Time) error {
-	if s.worker == nil {
-		return nil
-	}
-	base := context.WithoutCancel(s.ctx)
-	closing, cancel := context.WithDeadline(base, began.Add(closeWithin))
-	defer cancel()
-	stopping, cancel := context.WithDeadline(base, began.Add(stopWithin))
-	defer cancel()
-	return errors.Join(s.worker.run.Close(closing), s.runtime.Stop(stopping))
+	s.group.Go(func() { periodic.Every(s.ctx, period, f) })
 }

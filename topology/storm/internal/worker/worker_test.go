@@ -169,6 +169,49 @@ func TestAPauseMakesASinkWriteWhatItHas(t *testing.T) {
 	s.await(func(f bridge.Frame) bool { return f.Kind == bridge.Ack && f.ID == waiting })
 }
 
+// watchful is a bolt that blocks on a 0, and tells how the context of its Prepare is in Close.
+type watchful struct {
+	ctx     context.Context
+	blocked chan struct{}
+	inClose chan error
+}
+
+func (w *watchful) Prepare(ctx context.Context, _ *topology.Task) error {
+	w.ctx = ctx
+	return nil
+}
+
+func (w *watchful) Execute(ctx context.Context, n byte, _ *topology.Emitter[byte]) error {
+	if n == 0 {
+		close(w.blocked)
+		<-ctx.Done()
+	}
+	return ctx.Err()
+}
+
+func (w *watchful) Close(context.Context) error {
+	w.inClose <- w.ctx.Err()
+	return nil
+}
+
+func TestPreparesContextOutlivesCloseUnlessACallMustBeCancelled(t *testing.T) {
+	t.Parallel()
+	for input, want := range []error{context.Canceled, nil} {
+		bolt, top := &watchful{blocked: make(chan struct{}), inClose: make(chan error, 1)}, topology.New("watchful")
+		spout := topology.AddSpout[*chain](top, "spout", func() *chain { return nil })
+		topology.AddBolt[*watchful](top, "bolt", func() *watchful { return bolt }).From(topology.Shuffle(spout))
+		s := play(t, top, 2, "", nil)
+		s.deliver(1, 2, numbers(1, byte(input)))
+		if want == nil {
+			s.await(ofKind(bridge.Ack))
+		} else {
+			receive(t, bolt.blocked)
+		}
+		require.NoError(t, s.toWorker.Close())
+		assert.Equal(t, want, receive(t, bolt.inClose))
+	}
+}
+
 func TestTheClustersOwnSettingsAreChecked(t *testing.T) {
 	t.Parallel()
 	_, top := newChain()
