@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/upspout/upspout/components/file"
+	"github.com/upspout/upspout/components/users"
 	"github.com/upspout/upspout/internal/testenv/crash"
 	"github.com/upspout/upspout/internal/testenv/postgres"
 	"github.com/upspout/upspout/repository"
@@ -23,18 +24,12 @@ import (
 	"github.com/upspout/upspout/topology/local"
 )
 
-type store struct{ users repository.UserRepository }
-
-func (s store) Write(ctx context.Context, batch []repository.User) error {
-	return s.users.SaveAll(ctx, batch)
-}
-
 // followIntoDatabase is the program that is killed. Its arguments are the input, the database and a file for a copy.
 func followIntoDatabase() {
 	t := topology.New("crash", repository.UserModule, deadletters.Module)
 	rows := file.AddSpout[repository.User](t, "input")
-	topology.AddSink[store](t, "store", func(users repository.UserRepository) store { return store{users} }).
-		Executors(2).Batch(50, time.Millisecond).From(topology.Fields(rows, func(u repository.User) int64 { return u.ID }))
+	topology.AddSink[*users.StoreBolt](t, "store", users.NewStoreBolt).
+		Executors(2).Batch(50, time.Millisecond).From(topology.Fields(rows, users.ID))
 	file.AddSink[repository.User](t, "copy").Executors(2).From(topology.Shuffle(rows))
 	log.Fatal(local.Run(context.Background(), t, local.Config(keys{
 		"input.path": os.Args[1], "input.follow": "true", "input.resume": "true", "input.lease": "100ms",

@@ -38,8 +38,8 @@ func TestMain(m *testing.M) {
 
 type keys = map[string]string
 
-// users returns a row for each id from first to last.
-func users(first, last int) string {
+// someUsers returns a row for each id from first to last.
+func someUsers(first, last int) string {
 	var text strings.Builder
 	for id := first; id <= last; id++ {
 		fmt.Fprintf(&text, "%d,User %[1]d,u%[1]d@example.org,30\n", id)

@@ -34,7 +34,7 @@ func onBothDatabases(t *testing.T, test func(t *testing.T, path string, config k
 	for name, url := range map[string]func(testing.TB) string{"SQLite": func(testing.TB) string { return "" }, "Postgres": postgres.URL} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			path := temp(t, "a.csv", header+users(1, 3))
+			path := temp(t, "a.csv", header+someUsers(1, 3))
 			test(t, path, resuming(t, keys{"input.path": path, "database.url": url(t)}))
 		})
 	}
@@ -57,7 +57,7 @@ func TestResumeReadsOnlyWhatIsNew(t *testing.T) {
 		assert.Empty(t, again.got())
 		assert.Empty(t, again.letters.Letters())
 
-		add(t, path, users(4, 5)+"bad\n")
+		add(t, path, someUsers(4, 5)+"bad\n")
 		more := read[repository.User](t, config)
 		assert.Equal(t, ids(4, 5), idsOf(more))
 		assert.Contains(t, more.letters.Letters()[0].Error, "line 8")
@@ -66,10 +66,10 @@ func TestResumeReadsOnlyWhatIsNew(t *testing.T) {
 
 func TestResumeWorksInPackedFiles(t *testing.T) {
 	t.Parallel()
-	path := temp(t, "a.csv.gz", gzipped(t, header+users(1, 3)))
+	path := temp(t, "a.csv.gz", gzipped(t, header+someUsers(1, 3)))
 	config := resuming(t, keys{"input.path": path})
 	read[repository.User](t, config)
-	add(t, path, gzipped(t, users(4, 5)))
+	add(t, path, gzipped(t, someUsers(4, 5)))
 	assert.Equal(t, ids(4, 5), idsOf(read[repository.User](t, config)))
 }
 
@@ -77,7 +77,7 @@ func TestResumeRefusesAReplacedOrTruncatedFile(t *testing.T) {
 	t.Parallel()
 	onBothDatabases(t, func(t *testing.T, path string, config keys) {
 		read[repository.User](t, config)
-		for _, text := range []string{"", header + users(1, 2), strings.Replace(header+users(1, 3), "User 2", "User X", 1), header + users(4, 9)} {
+		for _, text := range []string{"", header + someUsers(1, 2), strings.Replace(header+someUsers(1, 3), "User 2", "User X", 1), header + someUsers(4, 9)} {
 			write(t, path, text)
 			for _, follow := range []string{"false", "true"} {
 				j := start[repository.User](t, with(config, keys{"input.follow": follow}))
@@ -99,7 +99,7 @@ func TestResumeRefusesASecondReader(t *testing.T) {
 		assert.ErrorContains(t, second.wait(), path+" is already being read with input.resume, by process")
 		assert.Empty(t, second.got())
 
-		other := with(config, keys{"input.path": temp(t, "b.csv", header+users(8, 9))})
+		other := with(config, keys{"input.path": temp(t, "b.csv", header+someUsers(8, 9))})
 		assert.Equal(t, ids(8, 9), idsOf(read[repository.User](t, other)), "another file is free")
 		require.NoError(t, first.stop())
 	})
@@ -129,7 +129,7 @@ func (h holder) Execute(_ context.Context, user repository.User, out *topology.E
 
 func TestThePositionNeverPassesAnUnackedRow(t *testing.T) {
 	t.Parallel()
-	path := temp(t, "a.csv", header+users(1, 3))
+	path := temp(t, "a.csv", header+someUsers(1, 3))
 	config := resuming(t, keys{"input.path": path})
 	bolt := holder{make(chan int64, 10)}
 	top := topology.New("test")
@@ -146,9 +146,9 @@ func TestThePositionNeverPassesAnUnackedRow(t *testing.T) {
 		var offset int
 		return db.QueryRowxContext(t.Context(), "SELECT text_offset FROM upspout_file_positions").Scan(&offset) == nil && offset > 0
 	}, patience, 10*time.Millisecond)
-	add(t, path, users(4, 5))
+	add(t, path, someUsers(4, 5))
 	awaitRow(5)
-	add(t, path, users(6, 6))
+	add(t, path, someUsers(6, 6))
 	awaitRow(6)
 	_ = stop() // the drain can't finish
 

@@ -50,25 +50,25 @@ func TestTheSinkWritesTheFormatOfItsExtension(t *testing.T) {
 func TestTasksShareOneFile(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "a.csv")
-	require.NoError(t, export(t, users(1, 10_000), path, 4))
-	assert.Len(t, content(t, path), len(header+users(1, 10_000)))
+	require.NoError(t, export(t, someUsers(1, 10_000), path, 4))
+	assert.Len(t, content(t, path), len(header+someUsers(1, 10_000)))
 }
 
 func TestTheSinkAppendsToWhatIsThere(t *testing.T) {
 	t.Parallel()
 	path := temp(t, "a.csv", header+"1,typed by hand,e,3")
-	require.NoError(t, export(t, users(2, 2), path, 1))
-	assert.Equal(t, header+"1,typed by hand,e,3\n"+users(2, 2), content(t, path))
+	require.NoError(t, export(t, someUsers(2, 2), path, 1))
+	assert.Equal(t, header+"1,typed by hand,e,3\n"+someUsers(2, 2), content(t, path))
 }
 
 func TestTheSinkRemovesABatchThatACrashTore(t *testing.T) {
 	t.Parallel()
-	acked, batch := header+users(1, 1), users(2, 3)
+	acked, batch := header+someUsers(1, 1), someUsers(2, 3)
 	for written, want := range map[string]string{batch[:len(batch)-2]: "", batch: batch} {
 		path := temp(t, "a.csv", acked+written)
 		write(t, filepath.Join(filepath.Dir(path), ".a.csv.writing"), fmt.Sprintln(len(acked), len(acked+batch)))
-		require.NoError(t, export(t, users(4, 4), path, 1))
-		assert.Equal(t, acked+want+users(4, 4), content(t, path))
+		require.NoError(t, export(t, someUsers(4, 4), path, 1))
+		assert.Equal(t, acked+want+someUsers(4, 4), content(t, path))
 	}
 }
 
@@ -80,6 +80,6 @@ func TestTheSinkRefusesAPathThatCannotWork(t *testing.T) {
 		filepath.Join(t.TempDir(), "a.csv.gz"):         "does not compress",
 		t.TempDir():                                    "not a regular file",
 	} {
-		assert.ErrorContains(t, export(t, users(1, 1), path, 1), want)
+		assert.ErrorContains(t, export(t, someUsers(1, 1), path, 1), want)
 	}
 }

@@ -38,7 +38,7 @@ func encoded(t *testing.T, e encoding.Encoding, text string) string {
 func TestEachRowArrivesOnceAndInOrder(t *testing.T) {
 	t.Parallel()
 	database := filepath.Join(t.TempDir(), "unused.db")
-	j := read[repository.User](t, keys{"input.path": temp(t, "a [1].csv", header+users(1, 20_000)), "database.file": database})
+	j := read[repository.User](t, keys{"input.path": temp(t, "a [1].csv", header+someUsers(1, 20_000)), "database.file": database})
 	assert.Equal(t, ids(1, 20_000), idsOf(j))
 	assert.NoFileExists(t, database, "only resume needs a database")
 }
@@ -68,7 +68,7 @@ func TestEncodingsPackingAndFormatsGiveTheSameRows(t *testing.T) {
 
 func TestABadRowIsADeadLetterWithFileLineAndColumn(t *testing.T) {
 	t.Parallel()
-	path := temp(t, "a.csv", header+users(1, 1)+"9,X,x,old\n9,Zo\xeb,x,3\n"+users(2, 2))
+	path := temp(t, "a.csv", header+someUsers(1, 1)+"9,X,x,old\n9,Zo\xeb,x,3\n"+someUsers(2, 2))
 	j := read[repository.User](t, keys{"input.path": path})
 	assert.Equal(t, ids(1, 2), idsOf(j))
 	letters := j.letters.Letters()
@@ -88,8 +88,8 @@ func TestHalfASurrogatePairIsNotStored(t *testing.T) {
 func TestAGlobIsReadInTheOrderOfNames(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	write(t, filepath.Join(dir, "b.csv"), strings.ReplaceAll(header+users(3, 4), ",", ";"))
-	write(t, filepath.Join(dir, "a.csv"), header+users(1, 2))
+	write(t, filepath.Join(dir, "b.csv"), strings.ReplaceAll(header+someUsers(3, 4), ",", ";"))
+	write(t, filepath.Join(dir, "a.csv"), header+someUsers(1, 2))
 	write(t, filepath.Join(dir, "._a.csv"), "\x00\x05")
 	write(t, filepath.Join(dir, "c.csv", "nested"), "")
 	assert.Equal(t, ids(1, 4), idsOf(read[repository.User](t, keys{"input.path": filepath.Join(dir, "*.csv")})))
@@ -102,14 +102,14 @@ func TestAGlobIsReadInTheOrderOfNames(t *testing.T) {
 
 func TestAProgramsDefaultInputYieldsToAPath(t *testing.T) {
 	t.Parallel()
-	sample := file.Default("sample.csv", []byte(header+users(1, 2)))
+	sample := file.Default("sample.csv", []byte(header+someUsers(1, 2)))
 	assert.Equal(t, ids(1, 2), idsOf(read[repository.User](t, nil, sample)))
-	assert.Equal(t, ids(7, 7), idsOf(read[repository.User](t, keys{"input.path": temp(t, "a.csv", header+users(7, 7))}, sample)))
+	assert.Equal(t, ids(7, 7), idsOf(read[repository.User](t, keys{"input.path": temp(t, "a.csv", header+someUsers(7, 7))}, sample)))
 }
 
 func TestWrongSettingsAndFilesAreNamed(t *testing.T) {
 	t.Parallel()
-	good, packed := temp(t, "a.csv", header), gzipped(t, header+users(1, 5000))
+	good, packed := temp(t, "a.csv", header), gzipped(t, header+someUsers(1, 5000))
 	for want, config := range map[string]keys{
 		"path is required":                  {},
 		"input.path: nowhere.csv: ":         {"input.path": "nowhere.csv"},
@@ -137,7 +137,7 @@ func TestStandardInputIsReadAsItArrives(t *testing.T) {
 	t.Cleanup(func() { os.Stdin = original; w.Close(); r.Close() })
 
 	j := start[repository.User](t, keys{"input.path": "-"})
-	_, err = w.WriteString(header + users(1, 2) + "3,half")
+	_, err = w.WriteString(header + someUsers(1, 2) + "3,half")
 	require.NoError(t, err)
 	j.await(t, 2)
 	require.NoError(t, j.stop(), "a stop does not wait for more input")

@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/upspout/upspout/components/kafka"
+	"github.com/upspout/upspout/components/users"
 	"github.com/upspout/upspout/internal/testenv/crash"
 	testkafka "github.com/upspout/upspout/internal/testenv/kafka"
 	"github.com/upspout/upspout/internal/testenv/postgres"
@@ -25,18 +26,12 @@ import (
 	"github.com/upspout/upspout/topology/local"
 )
 
-type store struct{ users repository.UserRepository }
-
-func (s store) Write(ctx context.Context, batch []repository.User) error {
-	return s.users.SaveAll(ctx, batch)
-}
-
 // consumeIntoDatabase is the program that is killed. Its arguments are the broker, the topic and the database.
 func consumeIntoDatabase() {
 	t := topology.New("crash", repository.UserModule, deadletters.Module)
-	users := kafka.AddSpout[repository.User](t, "in")
-	topology.AddSink[store](t, "store", func(users repository.UserRepository) store { return store{users} }).
-		Executors(2).Batch(20, time.Millisecond).From(topology.Fields(users, func(u repository.User) int64 { return u.ID }))
+	records := kafka.AddSpout[repository.User](t, "in")
+	topology.AddSink[*users.StoreBolt](t, "store", users.NewStoreBolt).
+		Executors(2).Batch(20, time.Millisecond).From(topology.Fields(records, users.ID))
 	log.Fatal(local.Run(context.Background(), t, local.Config(keys{
 		"in.brokers": os.Args[1], "in.topic": os.Args[2], "in.group": os.Args[2], "in.commit-interval": "100ms", "in.session-timeout": "600ms",
 		"database.url": os.Args[3], "boot.timeout": "2m",
