@@ -187,12 +187,8 @@ func (d *decoding[T]) run(raw io.Reader) error {
 	defer d.flush()
 	for {
 		if err = d.reader.Read(); err == nil {
-			if !d.begin() {
+			if !d.add(row) {
 				return d.ctx.Err()
-			}
-			d.batch.values = append(d.batch.values, row)
-			if len(d.batch.values) == batchRows || d.reader.Offset()-d.sentAt >= batchBytes {
-				d.flush()
 			}
 			continue
 		}
@@ -211,6 +207,19 @@ func (d *decoding[T]) run(raw io.Reader) error {
 			return err
 		}
 	}
+}
+
+// add takes a row, and those after it that the reader has at hand. It reports false once the context has ended.
+func (d *decoding[T]) add(row T) bool {
+	if !d.begin() {
+		return false
+	}
+	values := append(d.batch.values, row)
+	values = values[:len(values)+d.reader.ReadAhead(values[len(values):min(cap(values), batchRows)])]
+	if d.batch.values = values; len(values) == batchRows || d.reader.Offset()-d.sentAt >= batchBytes {
+		d.flush()
+	}
+	return true
 }
 
 func (d *decoding[T]) reject(bad *rows.BadRow) {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding"
@@ -119,8 +120,11 @@ func textOf(raw io.Reader, named encoding.Encoding) (io.Reader, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if string(magic) == "\x1f\x8b" {
+	switch {
+	case string(magic) == "\x1f\x8b":
 		raw = &gzipMembers{packed: buffered, between: true}
+	case named == encoding.Nop && len(magic) > 0 && magic[0] < utf8.RuneSelf:
+		return raw, nil // with no byte-order mark, the decoder would only copy the text three times
 	}
 	return transform.NewReader(raw, unicode.BOMOverride(named.NewDecoder())), nil
 }

@@ -9,9 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 var (
@@ -32,12 +29,12 @@ type spelling struct {
 	pointInDoubt bool
 }
 
-// set stores a cell in a field that holds its zero value.
-func (f *field) set(set setter, text string) error {
+// set stores a cell in the field of some row, which holds its zero value.
+func (f *field) set(into reflect.Value, set setter, text string) error {
 	switch {
 	case text != "":
-		return set(f.value, text)
-	case f.optional || f.value.Kind() == reflect.String:
+		return set(into, text)
+	case f.optional || into.Kind() == reflect.String:
 		return nil
 	}
 	return errEmpty
@@ -155,24 +152,6 @@ func recoverAs(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("panic while decoding: %v", cause)
 	}
-}
-
-// tidy undoes differences that nobody can see: no-break spaces, which come with text from web pages, and accents apart
-// from their letters, as macOS writes them. Text without such marks is not normalised, since NFC would also replace
-// the compatibility ideographs of Japanese names.
-func tidy(text string) string {
-	text = strings.ReplaceAll(text, string(noBreakSpace), " ")
-	if strings.ContainsFunc(text, isMark) {
-		return norm.NFC.String(text)
-	}
-	return text
-}
-
-const noBreakSpace = '\u00A0'
-
-// isMark reports whether r is a combining mark, or a Korean letter that combines into syllables.
-func isMark(r rune) bool {
-	return r >= 0x300 && (unicode.Is(unicode.Mn, r) || 0x1160 <= r && r <= 0x11FF)
 }
 
 // quote shows a value in a message, cut to a readable length.

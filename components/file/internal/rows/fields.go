@@ -12,10 +12,12 @@ import (
 
 // field is a part of a row's struct that a column or a JSON key can fill.
 type field struct {
-	name     string   // for messages, and for headers that are written
-	aliases  []string // folded, the one that counts most first
-	optional bool     // may be missing or empty
-	value    reflect.Value
+	name     string        // for messages, and for headers that are written
+	aliases  []string      // folded, the one that counts most first
+	optional bool          // may be missing or empty
+	value    reflect.Value // in the row that the fields were listed from
+	path     []int         // to it in any row, for FieldByIndex
+	offset   uintptr       // of it in any row
 
 	// The commonest types are also set without reflection. At most one of these is not nil.
 	text  *string
@@ -64,6 +66,9 @@ func collectFields(row reflect.Value, tags []string) ([]*field, error) {
 			if err != nil {
 				return nil, err
 			}
+			for _, f := range inner {
+				f.path, f.offset = slices.Concat(declared.Index, f.path), declared.Offset+f.offset
+			}
 			fields = append(fields, inner...)
 		case !declared.IsExported():
 		case embedded && value.Kind() == reflect.Pointer:
@@ -72,6 +77,7 @@ func collectFields(row reflect.Value, tags []string) ([]*field, error) {
 			return nil, fmt.Errorf("the field %v.%s can't be text: tag it `%s:\"-\"`", row.Type(), declared.Name, tags[0])
 		default:
 			f := &field{name: names[0], optional: optional || isNullable(declared.Type), value: value}
+			f.path, f.offset = declared.Index, declared.Offset
 			switch pointer := value.Addr().Interface().(type) {
 			case *string:
 				f.text = pointer

@@ -34,15 +34,21 @@ func FuzzCSV(f *testing.F) {
 	})
 }
 
-// The short cut for plain rows is taken only when text arrives in large pieces, so read compares it with the long way.
+// read compares the short cut for plain rows with the long way.
 func FuzzPlainRows(f *testing.F) {
-	f.Add("\"x\", é ,12\r\n\"a long, quoted, cell\",\",\",3\n,,\n\" \",,\na,b,n\n", false)
-	f.Fuzz(func(t *testing.T, text string, verbatim bool) {
+	f.Add("\"x\", é ,12\r\n\"a long, quoted, cell\",\",\",3\n,,\n\" \",,\na,b,n\n", uint8(0))
+	f.Add("\"say \"\"hi\"\"\",山田,-5\r\n😀,\"\",123456789\rx,y,\"1,5\"\nx,y,1.000", uint8(33))
+	f.Fuzz(func(t *testing.T, text string, choices uint8) {
 		type row struct {
 			A, B string
 			N    int `csv:",optional"`
 		}
-		read[row](t, "a,b,n\nfirst,row,1\n"+text+"\nlast,row,2\n", rows.Options{Limit: 40, Verbatim: verbatim, After: &rows.Position{}})
+		opts := rows.Options{Limit: 80, Verbatim: choices&1 != 0, After: &rows.Position{}}
+		if choices&2 != 0 {
+			opts.Quotes = "none"
+		}
+		shift := strings.Repeat("x", int(choices>>2)) // so that each character meets the edge of a stride
+		read[row](t, "a,b,n\nfirst,row,1\n"+shift+",row,2\n"+text+"\nlast,row,3\n", opts)
 	})
 }
 

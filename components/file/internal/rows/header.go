@@ -88,7 +88,7 @@ func declaredSeparator(line []byte) (byte, bool) {
 	if len(text) < 5 || !strings.EqualFold(text[:4], "sep=") || strings.Trim(text[5:], ",;\t") != "" {
 		return 0, false
 	}
-	return text[4], text[4] < 0x80 && text[4] != '"'
+	return text[4], text[4] < 0x80 && !strings.Contains("\" \x00", text[4:5])
 }
 
 // tryHeader splits the current record by each separator, and returns the result that names the most fields.
@@ -139,7 +139,6 @@ func (t *table) adopt(header *candidate) error {
 		t.named--
 	}
 	t.splitter.separator, t.splitter.most = header.separator, len(t.header)+1
-	t.bounds = make([]int, len(t.header)+1)
 	t.spelling.pointInDoubt = header.separator == ';'
 	for i, c := range t.columns {
 		t.columns[i].setter = t.spelling.setterFor(c.value.Type())

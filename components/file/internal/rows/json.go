@@ -170,7 +170,7 @@ func (a alias) store(value jsonValue) error {
 	case a.setDigits(value.raw):
 		return nil
 	case first == 'n':
-		return a.set(nil, "")
+		return a.set(a.value, nil, "")
 	case !a.scalar:
 		return setJSON(a.value, value.raw)
 	case first == '{' || first == '[':
@@ -180,9 +180,30 @@ func (a alias) store(value jsonValue) error {
 	case a.textual:
 		return a.quoted(a.value, value.text)
 	}
-	return a.set(a.quoted, value.text)
+	return a.set(a.value, a.quoted, value.text)
 }
 
 func syntaxError(line, rest string, err error) error {
 	return &cellError{fmt.Sprintf("column %d", len(line)-len(rest)+1), fmt.Errorf("invalid JSON: %w", err)}
+}
+
+// setDigits stores plain digits in an int or an int64, and reports false for all else.
+func (f *field) setDigits(text string) bool {
+	const alwaysFit = 18
+	if f.int == nil && f.int64 == nil || text == "" || len(text) > alwaysFit {
+		return false
+	}
+	var n int64
+	for i := range len(text) {
+		if !isDigit(text[i]) {
+			return false
+		}
+		n = n*10 + int64(text[i]-'0')
+	}
+	if f.int64 != nil {
+		*f.int64 = n
+		return true
+	}
+	*f.int = int(n)
+	return int64(*f.int) == n
 }

@@ -2,157 +2,141 @@ package rows
 
 import (
 	"encoding/binary"
-	"math/bits"
+	"reflect"
+	"strconv"
 	"strings"
-	"unicode/utf8"
+	"unsafe"
 )
 
-// Masks for treating the eight bytes of a word at once.
-const (
-	ones  = 0x0101010101010101
-	highs = 0x80 * ones
-	lows  = 0x7F * ones
-)
-
-// readPlain is a short cut for the usual row: a whole line in the buffer, as wide as the header, with no quote
-// within a cell. It reports false, having consumed nothing, for any other row and for any fault, which leaves
-// the judgement to decode.
-func (t *table) readPlain() bool {
-	if t.firstWidth == 0 || t.overlong {
-		return false
+// readPlain decodes the plain rows that lie in the buffer before the offset end into a slice, and returns their number.
+// It stops before any other row and before any fault, which leaves the judgement to decode.
+func (t *table) readPlain(slice reflect.Value, end int64) (total int) {
+	if slice.Type().Elem() != t.target.Type() {
+		panic("rows: the slice is not of the target's type")
 	}
-	t.skipLF()
-	size, quotes, ascii := findCells(t.buf[t.next-t.base:], t.splitter.separator, t.splitter.quotes, t.bounds)
-	if size <= 0 || size > t.opts.Limit {
-		return false
-	}
-	line := t.keep(t.next, t.next+int64(size))
-	if line == t.headerLine || ascii < size && !isPlainText(line[ascii:]) || quotes > 0 && !quotesEnclose(line, quotes, t.bounds) {
-		return false
-	}
-	if !t.fillPlain(line, quotes > 0) {
-		return false
-	}
-	t.end = t.next + int64(size)
-	t.next = t.end + 1
-	t.line++
-	t.finish()
-	return true
-}
-
-// findCells scans text up to its first line end, so that cell i is text[bounds[i]:bounds[i+1]-1], and returns the
-// line's size. That is 0 unless the line has exactly that many cells, and no control character.
-// At least the first ascii bytes of the line are ASCII.
-func findCells(text []byte, separator byte, quoting bool, bounds []int) (size, quotes, ascii int) {
-	separators, n := uint64(separator)*ones, 1
-	i := 0
-	// Most words are ASCII with no quote or control character, which takes few steps to see.
-	for ; i+8 <= len(text); i += 8 {
-		word := binary.LittleEndian.Uint64(text[i:])
-		if (word|(word-' '*ones)|((word^('"'*ones))-ones))&highs != 0 {
+	for total < slice.Len() && t.firstWidth > 0 && !t.overlong {
+		t.skipLF()
+		text := t.slice(t.next, max(t.next, end))
+		found := t.findRows(text, slice.Len()-total)
+		if found == 0 {
 			break
 		}
-		for found := ^((word ^ separators) + lows) & highs; found != 0 && n < len(bounds); found &= found - 1 {
-			bounds[n] = i + bits.TrailingZeros64(found)/8 + 1
-			n++
+		r := run{table: t, text: text, slice: slice, first: total, rows: found, step: len(t.header) + 1}
+		r.block = t.keep(t.next, t.next+r.size(found))
+		filled := r.fill()
+		if filled > 0 {
+			t.end = t.next + r.size(filled)
+			t.next = t.end + 1
+			t.line += filled
+			t.finish()
+		}
+		if total += filled; filled < found {
+			break
 		}
 	}
-	for ascii = i; i+8 <= len(text); i += 8 {
-		word := binary.LittleEndian.Uint64(text[i:])
-		found := zeroBytes(word ^ separators)
-		controls := zeroBytes(word&(0xE0*ones)) &^ found
-		inLine := (controls - 1) &^ controls // the bits below the first control character
-		if word&inLine&highs == 0 && ascii == i {
-			ascii += 8
+	return total
+}
+
+// run is the rows that one call of findRows has found, on their way into a slice.
+type run struct {
+	*table
+	text  []byte // begins with the rows
+	block string // a copy of them
+	step  int    // a row's entries in bounds
+
+	slice       reflect.Value
+	first, rows int // their place in the slice
+}
+
+// size returns how many bytes the first n rows take, without the last line end.
+func (r *run) size(n int) int64 { return int64(r.bounds[n*r.step-1] - 1) }
+
+// fill returns the number of rows before the first fault. Strings and plain integers are stored a column at a time,
+// in short loops. All else goes a row at a time, since a cell's spelling bears on those after it.
+func (r *run) fill() int {
+	if len(r.columns) < len(r.fields) {
+		r.slice.Slice(r.first, r.first+r.rows).Clear()
+	}
+	r.others = r.others[:0]
+	for i := range r.columns {
+		switch c := &r.columns[i]; {
+		case c.text != nil:
+			r.fillStrings(c)
+		case c.int != nil && fillInts[int](r, c), c.int64 != nil && fillInts[int64](r, c):
+		default:
+			r.others = append(r.others, c)
 		}
-		if marks := zeroBytes(word^('"'*ones)) & inLine; quoting && marks|uint64(quotes&1) != 0 {
-			// Multiplying sums the quotes up to each byte. Where that is odd, the byte lies within quotes.
-			found &^= ((marks>>7 + uint64(quotes&1)) * ones) << 7
-			quotes += bits.OnesCount64(marks)
-		}
-		for found &= inLine; found != 0 && n < len(bounds); found &= found - 1 {
-			bounds[n] = i + bits.TrailingZeros64(found)/8 + 1
-			n++
-		}
-		if controls != 0 {
-			size = i + bits.TrailingZeros64(controls)/8
-			if n != len(bounds)-1 || text[size] != '\n' && text[size] != '\r' {
-				break
+	}
+	if len(r.others) == 0 {
+		return r.rows
+	}
+	for i := range r.rows {
+		row, bounds := r.slice.Index(r.first+i), r.bounds[i*r.step:]
+		for _, c := range r.others {
+			into := row.FieldByIndex(c.path)
+			if into.SetZero(); c.set(into, c.setter, r.bare(r.block[bounds[c.index]:bounds[c.index+1]-1])) != nil {
+				return i
 			}
-			bounds[n] = size + 1
-			return size, quotes, ascii
 		}
 	}
-	return 0, 0, 0
+	return r.rows
 }
 
-// zeroBytes sets the high bit of each byte that is zero, and no other.
-func zeroBytes(word uint64) uint64 { return ^((word&lows + lows) | word) & highs }
+// place returns the address of a field in the run's first row, and the distance from one row to the next.
+func (r *run) place(f *field) (first unsafe.Pointer, apart int) {
+	apart = int(r.target.Type().Size())
+	return unsafe.Add(r.slice.UnsafePointer(), r.first*apart+int(f.offset)), apart
+}
 
-// isPlainText reports whether line is valid, and has neither a byte-order mark nor anything to tidy.
-func isPlainText(line string) bool {
-	for _, r := range line {
-		if r >= noBreakSpace && (r == noBreakSpace || r == utf8.RuneError || r == '\uFEFF' || isMark(r)) {
-			return false
+func (r *run) fillStrings(c *column) {
+	first, apart := r.place(c.field)
+	block, bounds, step := r.block, r.bounds[c.index:], r.step
+	for i := range r.rows {
+		cell := block[bounds[i*step] : bounds[i*step+1]-1]
+		if cell != "" && (cell[0] <= '"' || cell[len(cell)-1] == ' ') {
+			cell = r.bare(cell)
 		}
+		*(*string)(unsafe.Add(first, i*apart)) = cell
 	}
-	return true
 }
 
-// quotesEnclose reports whether each of the line's quotes is one of a pair around a cell.
-func quotesEnclose(line string, quotes int, bounds []int) bool {
-	for i, next := range bounds[1:] {
-		if cell := line[bounds[i] : next-1]; len(cell) > 1 && cell[0] == '"' && cell[len(cell)-1] == '"' {
-			quotes -= 2
-		}
-	}
-	return quotes == 0
-}
-
-func (t *table) fillPlain(line string, quoted bool) (ok bool) {
-	columns, bounds := t.columns, t.bounds
-	for i := range columns {
-		c := &columns[i]
-		cell := line[bounds[c.index] : bounds[c.index+1]-1]
-		if cell != "" && cell[0] != '"' && !mayBePadded(cell) {
-			ok = true
-		} else {
-			switch {
-			case quoted && cell != "" && cell[0] == '"':
-				cell = cell[1 : len(cell)-1]
-			case t.splitter.trim:
-				cell = strings.TrimSpace(cell)
-			}
-			ok = ok || strings.TrimSpace(cell) != "" // an empty row is no row
-		}
-		if f := c.field; f.text != nil {
-			*f.text = cell
-		} else if !f.setDigits(cell) {
-			if f.value.SetZero(); f.set(c.setter, cell) != nil {
+// fillInts reports false if a cell needs its setter.
+func fillInts[Int int | int64](r *run, c *column) bool {
+	first, apart := r.place(c.field)
+	text, bounds, step := r.text, r.bounds[c.index:], r.step
+	for i := range r.rows {
+		from, to := bounds[i*step], bounds[i*step+1]-1
+		n, ok := fewDigits(text[from:], to-from)
+		if !ok {
+			var err error
+			if n, err = strconv.Atoi(r.bare(r.block[from:to])); err != nil {
 				return false
 			}
 		}
+		*(*Int)(unsafe.Add(first, i*apart)) = Int(n)
 	}
-	return ok
+	return true
 }
 
-// setDigits stores plain digits in an int or an int64, and reports false for all else.
-func (f *field) setDigits(text string) bool {
-	const alwaysFit = 18
-	if f.int == nil && f.int64 == nil || text == "" || len(text) > alwaysFit {
-		return false
+// fewDigits reads the first n bytes of text at once, if they are one to eight digits.
+func fewDigits(text []byte, n int) (int, bool) {
+	if uint(n-1) >= 8 || len(text) < 8 {
+		return 0, false
 	}
-	var n int64
-	for i := range len(text) {
-		if !isDigit(text[i]) {
-			return false
-		}
-		n = n*10 + int64(text[i]-'0')
+	digits := (binary.LittleEndian.Uint64(text) ^ '0'*ones) << (-8 * n & 63)
+	// Each step joins neighbours: digits into pairs, those into fours, and those into one number.
+	pairs := digits * (10<<8 + 1) >> 8 & 0x00FF00FF00FF00FF
+	fours := pairs * (100<<16 + 1) >> 16 & 0x0000FFFF0000FFFF
+	return int(fours * (10000<<32 + 1) >> 32), (digits|(digits+(0x80-10)*ones))&highs == 0
+}
+
+// bare returns a cell of a plain row without its quotes or its padding.
+func (r *run) bare(cell string) string {
+	if !r.splitter.quotes || cell == "" || cell[0] != '"' {
+		return r.splitter.trimmed(cell)
 	}
-	if f.int64 != nil {
-		*f.int64 = n
-		return true
+	if cell = cell[1 : len(cell)-1]; r.doubled {
+		return strings.ReplaceAll(cell, `""`, `"`)
 	}
-	*f.int = int(n)
-	return int64(*f.int) == n
+	return cell
 }

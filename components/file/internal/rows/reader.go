@@ -70,9 +70,10 @@ var errNoRow = errors.New("no row")
 // Reader decodes one text into a value that it overwrites with each row.
 type Reader struct {
 	scanner
-	opts   Options
-	target reflect.Value
-	table  *table // nil unless the format has columns
+	opts    Options
+	target  reflect.Value
+	dropped reflect.Value // see skipKnown
+	table   *table        // nil unless the format has columns
 	// decode reads the record whose first line has been scanned. ascii says that this line is nothing but ASCII.
 	decode func(ascii bool) error
 }
@@ -109,19 +110,42 @@ func (r *Reader) ReadHeader() (skipped int, err error) {
 // Read decodes the next row. It returns a *[BadRow] for a bad one, and [io.EOF] at the end. Any other error is final.
 func (r *Reader) Read() error {
 	for {
-		var err error
-		if r.table == nil || !r.table.readPlain() {
-			if err = r.readRecord(); err != nil && !errors.Is(err, errNoRow) {
-				if _, ok := errors.AsType[*BadRow](err); !ok {
-					return err
-				}
+		r.skipKnown()
+		err := r.readRecord()
+		if err != nil && !errors.Is(err, errNoRow) {
+			if _, ok := errors.AsType[*BadRow](err); !ok {
+				return err
 			}
-			r.finish()
 		}
+		r.finish()
 		known := r.opts.After != nil && r.opts.After.Offset > 0 && r.done <= r.opts.After.Offset
 		if !known && (err == nil || !errors.Is(err, errNoRow)) {
 			return err
 		}
+	}
+}
+
+// ReadAhead is a short cut, for use after Read has returned a row. It decodes the next rows into a slice of the
+// target's type, and returns their number. It stops where Read would have to wait, or to look closer.
+func (r *Reader) ReadAhead(slice any) int {
+	if r.table == nil {
+		return 0
+	}
+	return r.table.readPlain(reflect.ValueOf(slice), r.size())
+}
+
+// skipKnown takes the short cut through rows that are to be dropped. They are decoded all the same,
+// since what they show of the text's spelling bears on later rows.
+func (r *Reader) skipKnown() {
+	if r.table == nil || r.opts.After == nil || r.next >= r.opts.After.Offset {
+		return
+	}
+	if !r.dropped.IsValid() {
+		const few = 64
+		r.dropped = reflect.MakeSlice(reflect.SliceOf(r.target.Type()), few, few)
+	}
+	for r.table.readPlain(r.dropped, min(r.opts.After.Offset, r.size())) > 0 {
+		continue
 	}
 }
 

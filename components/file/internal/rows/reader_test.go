@@ -36,9 +36,13 @@ type result[T any] struct {
 	err       error
 }
 
-func readFrom[T any](text io.Reader, opts rows.Options) (got result[T]) {
+func readFrom[T any](text io.Reader, opts rows.Options) result[T] { return readAhead[T](text, opts, 0) }
+
+// readAhead takes the short cut for up to that many rows at once, which then share the position of the last.
+func readAhead[T any](text io.Reader, opts rows.Options, most int) (got result[T]) {
 	opts.Prefix, opts.Format, opts.Limit = "input", cmp.Or(opts.Format, rows.CSV), cmp.Or(opts.Limit, 1<<20)
 	var row T
+	ahead := make([]T, most)
 	reader, err := rows.NewReader(text, &row, opts)
 	if err == nil {
 		_, err = reader.ReadHeader()
@@ -46,12 +50,13 @@ func readFrom[T any](text io.Reader, opts rows.Options) (got result[T]) {
 	for err == nil {
 		err = reader.Read()
 		if bad, ok := errors.AsType[*rows.BadRow](err); ok {
-			got.bad, err = append(got.bad, bad.Error()), nil
-		} else if err == nil {
-			got.rows = append(got.rows, row)
+			got.bad, got.positions, err = append(got.bad, bad.Error()), append(got.positions, reader.Position()), nil
+			continue
 		}
-		if err == nil {
-			got.positions = append(got.positions, reader.Position())
+		for some := []T{row}; err == nil && len(some) > 0; some = ahead[:reader.ReadAhead(ahead)] {
+			for _, row := range some {
+				got.rows, got.positions = append(got.rows, row), append(got.positions, reader.Position())
+			}
 		}
 	}
 	if !errors.Is(err, io.EOF) {
@@ -60,11 +65,16 @@ func readFrom[T any](text io.Reader, opts rows.Options) (got result[T]) {
 	return got
 }
 
-// read also checks that the result does not depend on the pieces in which the text arrives.
+// read also checks that the result does not depend on the pieces in which the text arrives, or on the short cut.
 func read[T any](t testing.TB, text string, opts rows.Options) result[T] {
 	t.Helper()
 	got := readFrom[T](strings.NewReader(text), opts)
 	require.Equal(t, got, readFrom[T](iotest.OneByteReader(strings.NewReader(text)), opts))
+	require.Equal(t, got, readAhead[T](strings.NewReader(text), opts, 1))
+	inRuns := readAhead[T](strings.NewReader(text), opts, 50)
+	require.Subset(t, got.positions, inRuns.positions)
+	inRuns.positions = got.positions
+	require.Equal(t, got, inRuns)
 	return got
 }
 

@@ -20,7 +20,11 @@ type table struct {
 	named      int // the header's cells, but for empty ones at its end
 	firstWidth int // the cells of the first row
 	columns    []column
-	bounds     []int // of the cells of a plain row
+
+	// Of the current run of plain rows:
+	bounds  []int     // see findRows
+	doubled bool      // a cell may hold a doubled quote
+	others  []*column // those left to their setters
 }
 
 // column is a cell of each row that fills a field.
@@ -79,7 +83,7 @@ func (t *table) decode(ascii bool) error {
 func (t *table) fill(cells []string) error {
 	for i := range t.columns {
 		c := &t.columns[i]
-		if err := c.set(c.setter, cells[c.index]); err != nil {
+		if err := c.set(c.value, c.setter, cells[c.index]); err != nil {
 			return t.inColumn(c.index, err)
 		}
 	}
@@ -102,9 +106,7 @@ func (t *table) checkCells(cells []string) error {
 	}
 	if !t.opts.Verbatim {
 		for i, cell := range cells {
-			if !isPlainText(cell) {
-				cells[i] = tidy(cell)
-			}
+			cells[i] = tidy(cell)
 		}
 	}
 	return nil
