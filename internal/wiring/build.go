@@ -44,8 +44,6 @@ func (p *plan) newBuild(nodes []*node, shared *built, withFx bool) *build {
 	if len(b.raw) == 0 {
 		return b
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	for _, n := range p.nodes {
 		offered := slices.ContainsFunc(n.outputs, func(o *output) bool { return o.offered })
 		if offered && !wanted[n] && !n.PerTask && n.owner == nil && n.Kind != KindFx {

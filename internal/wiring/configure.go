@@ -130,8 +130,6 @@ func (p *plan) profiles() []string { return p.spec.Config.Profiles() }
 
 // idleProfiles returns the active profiles that have no file and that no provider mentions: probably slips.
 func (p *plan) idleProfiles() []string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	return slices.DeleteFunc(p.profiles(), func(profile string) bool {
 		mentions := func(n *node) bool {
 			all := slices.Concat(n.Profiles...)

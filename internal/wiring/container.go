@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"sync"
@@ -140,50 +139,6 @@ func (c *Container) Stop(ctx context.Context) error {
 	})
 	c.family.stopped = c.family.stopped || !c.extension
 	return c.plan.redacted(c.plan.stop(ctx, due))
-}
-
-// Invoke builds and starts only what function's parameters need, calls it, and stops what it started. Singletons
-// that a boot has built are used as they are. The function returns nothing, or an error.
-func (c *Container) Invoke(ctx context.Context, function any) error {
-	c.family.mu.Lock()
-	shared := newBuilt()
-	if !c.family.stopped {
-		shared = c.family.built.clone()
-	}
-	c.family.mu.Unlock()
-	return c.plan.invoke(ctx, function, shared)
-}
-
-// Invoke is [Container.Invoke] for a command that runs no component: faults in the parts of spec that function does
-// not need, such as a required key of a spout, do not stand in its way.
-func Invoke(ctx context.Context, spec Spec, function any) error {
-	return newPlan(spec).invoke(ctx, function, newBuilt())
-}
-
-func (p *plan) invoke(ctx context.Context, function any, shared *built) (err error) {
-	n := &node{Declaration: &Declaration{Kind: kindCommand, Site: Caller(), Constructor: function}, title: "the command"}
-	if err := n.parse(); err != nil {
-		return &Faults{[]Fault{{Message: fmt.Sprintf("%s %v", n, err)}}}
-	} else if len(n.outputs) > 0 {
-		return &Faults{[]Fault{{Message: fmt.Sprintf("%s must return nothing, or an error", n)}}}
-	}
-	p.mu.Lock()
-	p.link(n)
-	t := p.traverse([]*node{n})
-	p.mu.Unlock()
-	if err := t.faults.err(); err != nil {
-		return err
-	}
-	defer func() { err = p.redacted(err) }()
-	b := p.newBuild(t.order, shared, false)
-	if err := b.run(ctx); err != nil {
-		return err
-	}
-	_, err = n.call(n.arguments(b.valueOf, appender{b.starter, n}))
-	if stopErr := p.stop(context.WithoutCancel(ctx), b.snapshot()); stopErr != nil {
-		return errors.Join(err, stopErr)
-	}
-	return err
 }
 
 // Bound returns the value of a module's di.Config of type T, or its replacement. It needs no boot.

@@ -234,25 +234,16 @@ func TestInvokeBuildsOnlyWhatTheFunctionNeeds(t *testing.T) {
 		di.Provide(func(lc fx.Lifecycle) *database { lc.Append(log.hook("db")); return &database{} }),
 		di.Service("other", func() { log.add("other") }),
 	)
-	c := checked(t, spec)
 	refused := errors.New("refused")
-	assert.Same(t, refused, c.Invoke(t.Context(), func(*database) error { log.add("call"); return refused }))
+	assert.Same(t, refused, wiring.Invoke(t.Context(), spec, func(*database) error { log.add("call"); return refused }))
 	assert.Equal(t, []string{"start db", "call", "stop db"}, log.all())
 
-	assert.Contains(t, text(t, c.Invoke(t.Context(), func(*session) {})), "the command (container_test.go:N) needs *wiring_test.session")
-	assert.ErrorContains(t, c.Invoke(t.Context(), func() int { return 0 }), "must return nothing, or an error")
+	assert.Contains(t, text(t, wiring.Invoke(t.Context(), spec, func(*session) {})), "the command (container_test.go:N) needs *wiring_test.session")
+	assert.ErrorContains(t, wiring.Invoke(t.Context(), spec, func() int { return 0 }), "must return nothing, or an error")
 
 	spec.Options = append(spec.Options, di.Config("greeter", GreeterConfig{}), di.Service("broken", newService))
 	assert.NoError(t, wiring.Invoke(t.Context(), spec, func(*database) {}), "faults elsewhere are not in the way")
 	assert.ErrorContains(t, wiring.Invoke(t.Context(), spec, func(GreeterConfig) {}), "greeter.greeting is required")
-}
-
-func TestInvokeUsesWhatABootHasBuilt(t *testing.T) {
-	t.Parallel()
-	var log journal
-	c := booted(t, specOf(di.Service("db", func(lc fx.Lifecycle) *database { lc.Append(log.hook("db")); return &database{} })))
-	require.NoError(t, c.Invoke(t.Context(), func(db *database) { assert.Same(t, resolve[*database](t, c), db) }))
-	assert.Equal(t, []string{"start db"}, log.all())
 }
 
 func TestDescribeShowsWhatIsInjectedWhere(t *testing.T) {

@@ -46,8 +46,6 @@ type Description struct {
 
 // Describe returns the wiring and the configuration keys.
 func (c *Container) Describe() Description {
-	c.plan.mu.Lock()
-	defer c.plan.mu.Unlock()
 	ids := map[*node]int{}
 	cloned := map[*node]bool{}
 	for _, u := range c.plan.units {

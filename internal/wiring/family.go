@@ -2,7 +2,6 @@ package wiring
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -25,10 +24,6 @@ type built struct {
 
 func newBuilt() *built {
 	return &built{map[*Declaration]singleton{}, map[fxKey]reflect.Value{}, map[*rawOptions]bool{}}
-}
-
-func (b *built) clone() *built {
-	return &built{maps.Clone(b.providers), maps.Clone(b.external), maps.Clone(b.raw)}
 }
 
 // singleton is a provider's results, and its node in the container that built it.

@@ -103,7 +103,7 @@ func (s *starter) startOne(ctx context.Context, h *hook) error {
 	return err
 }
 
-// retry calls f until it works, fails for good, or ctx ends. Its error names the subject.
+// retry calls f until it works, fails for good, or ctx ends. Its error gives the cause, and then the subject.
 func (s *starter) retry(ctx context.Context, subject fmt.Stringer, f func() error) error {
 	delays := backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, Multiplier: 2, MaxInterval: time.Second}
 	var transient error
@@ -117,13 +117,13 @@ func (s *starter) retry(ctx context.Context, subject fmt.Stringer, f func() erro
 			break // the attempt was cut short, and says less than the one before it
 		}
 		if !fault.IsTransient(err) {
-			return &failure{fmt.Sprintf("%s failed: %v", subject, err), err}
+			return &failure{fmt.Sprintf("%v\n    from %s", err, subject), err}
 		}
 		if transient = err; time.Since(logged) > 5*time.Second {
 			logged = time.Now()
 			deadline, _ := ctx.Deadline()
-			s.plan.logger().Warn("waiting to start", zap.Stringer("for", subject),
-				zap.String("cause", s.plan.binder.Redact(err.Error())), zap.Duration("left", time.Until(deadline).Round(time.Second)))
+			s.plan.logger().Warn("waiting to start", zap.String("cause", s.plan.binder.Redact(err.Error())),
+				zap.Duration("left", time.Until(deadline).Round(time.Second)), zap.Stringer("for", subject))
 		}
 		select {
 		case <-ctx.Done():
@@ -133,7 +133,7 @@ func (s *starter) retry(ctx context.Context, subject fmt.Stringer, f func() erro
 	if transient == nil || errors.Is(ctx.Err(), context.Canceled) {
 		return s.overdue(ctx, subject.String())
 	}
-	return &failure{fmt.Sprintf("%s still failed when boot.timeout (%s) ran out: %v", subject, s.plan.boot.Timeout, transient), transient}
+	return &failure{fmt.Sprintf("%v\n    from %s, retried until boot.timeout (%s) ran out", transient, subject, s.plan.boot.Timeout), transient}
 }
 
 func (s *starter) overdue(ctx context.Context, subject string) error {

@@ -32,13 +32,13 @@ func bubble(t *testing.T, name string, test func(*testing.T)) {
 
 func TestAFailedStartNamesTheCulpritAndStopsWhatHadStarted(t *testing.T) {
 	t.Parallel()
-	const hook = `the start hook of service "bad" (lifecycle_test.go:N) `
+	const hook = `the start hook of service "bad" (lifecycle_test.go:N)`
 	for want, start := range map[string]func(ctx, test context.Context) error{
-		hook + "failed: refused":                            func(_, _ context.Context) error { return errors.New("refused") },
-		hook + "failed: panic at lifecycle_test.go:N: boom": func(_, _ context.Context) error { panic("boom") },
-		hook + "did not finish within boot.timeout (15s)":   func(_, test context.Context) error { <-test.Done(); return nil },
-		"did not finish within boot.timeout":                func(ctx, _ context.Context) error { <-ctx.Done(); return ctx.Err() },
-		hook + "still failed when boot.timeout (15s) ran out: down": func(_, _ context.Context) error {
+		"refused\n    from " + hook:                            func(_, _ context.Context) error { return errors.New("refused") },
+		"panic at lifecycle_test.go:N: boom\n    from " + hook: func(_, _ context.Context) error { panic("boom") },
+		hook + " did not finish within boot.timeout (15s)":     func(_, test context.Context) error { <-test.Done(); return nil },
+		"did not finish within boot.timeout":                   func(ctx, _ context.Context) error { <-ctx.Done(); return ctx.Err() },
+		"down\n    from " + hook + ", retried until boot.timeout (15s) ran out": func(_, _ context.Context) error {
 			return fault.Transient(errors.New("down"))
 		},
 	} {
@@ -58,10 +58,11 @@ func TestAFailedStartNamesTheCulpritAndStopsWhatHadStarted(t *testing.T) {
 
 func TestAFailedConstructorIsNamedAndWhatWasAcquiredIsReleased(t *testing.T) {
 	t.Parallel()
+	const bad = `service "bad" (lifecycle_test.go:N)`
 	for want, construct := range map[string]func(context.Context) error{
-		"failed: refused":                    func(context.Context) error { return errors.New("refused") },
-		"failed: panic at lifecycle_test.go": func(context.Context) error { var none map[int]int; none[0]++; return nil }, //nolint:staticcheck // it is to panic
-		"did not finish within boot.timeout": func(test context.Context) error { <-test.Done(); return nil },
+		"refused\n    from " + bad: func(context.Context) error { return errors.New("refused") },
+		"panic at lifecycle_test.go:N: assignment to entry in nil map\n    from " + bad: func(context.Context) error { var none map[int]int; none[0]++; return nil }, //nolint:staticcheck // it is to panic
+		bad + " did not finish within boot.timeout":                                     func(test context.Context) error { <-test.Done(); return nil },
 	} {
 		bubble(t, want, func(t *testing.T) {
 			var log journal
@@ -70,7 +71,7 @@ func TestAFailedConstructorIsNamedAndWhatWasAcquiredIsReleased(t *testing.T) {
 				hooked("server", log.hook("server")),
 				di.Service("bad", func() error { return construct(t.Context()) }),
 			))
-			assert.Contains(t, text(t, c.Boot(t.Context())), `service "bad" (lifecycle_test.go:N) `+want)
+			assert.Contains(t, text(t, c.Boot(t.Context())), want)
 			assert.Equal(t, []string{"close file"}, log.all())
 		})
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"sync"
 
 	"go.uber.org/zap"
 
@@ -12,6 +11,7 @@ import (
 )
 
 // plan is a Spec with its modules flattened, its configuration bound and its needs linked to their sources.
+// A container only reads it.
 type plan struct {
 	spec    Spec
 	binder  *binding.Binder
@@ -24,7 +24,6 @@ type plan struct {
 	units   []*unit
 	roots   []*node // services, then components
 
-	mu       sync.Mutex // once the plan is made, guards the rest against concurrent calls of Invoke
 	nodes    []*node
 	external map[fxKey]*node
 	fromFx   map[string]Site // what the raw options provide, as fx names it

@@ -85,8 +85,11 @@ func (s *Scope) make(n *node, r *registry) ([]reflect.Value, error) {
 		}
 		return r.values[o]
 	}, nil))
-	if err != nil {
-		return nil, fmt.Errorf("constructing %s: %w", n, err)
+	switch {
+	case err != nil && n == s.unit.node: // whose builder names it
+		return nil, fmt.Errorf("constructor (%s): %w", n.Site, err)
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", n, err)
 	}
 	return values, nil
 }

@@ -61,7 +61,7 @@ func TestAFailedBuildKeepsItsClassAndStillCloses(t *testing.T) {
 	assert.Equal(t, []string{"close session"}, log.all())
 
 	_, err = c.NewScope(panicking).Build()
-	assert.Equal(t, `constructing bolt "panicking" (helpers_test.go:N): panic at scope_test.go:N: boom`, text(t, err))
+	assert.Equal(t, `constructor (helpers_test.go:N): panic at scope_test.go:N: boom`, text(t, err))
 	_, err = c.NewScope(empty).Build()
 	assert.ErrorContains(t, err, "returned nil")
 }
