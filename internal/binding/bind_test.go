@@ -53,6 +53,9 @@ type settings struct {
 }
 
 func (s settings) Validate() error {
+	if s.Ratio < 0 {
+		return errors.New("ratio: is below zero")
+	}
 	if s.Ratio > 1 {
 		return errors.New("too much for " + s.URL)
 	}
@@ -121,6 +124,8 @@ func TestBadValuesNameKeyOriginAndCause(t *testing.T) {
 		{"app.addr", "x", `app.addr (program): "x" is not valid: ParseAddr("x"): unable to parse IP`},
 		{"app.replicas.eu.password", "p", "app.replicas.eu.host is required: set it by --app.replicas.eu.host, by UPSPOUT_APP_REPLICAS_EU_HOST or in upspout.yaml"},
 		{"app.ratio", "2", "app: too much for "},
+		{"app.ratio", "-1", "app.ratio (program): is below zero"},
+		{"app.pool", "size:3", `unknown key "app.pool" (program): did you mean app.pool.idle or app.pool.size? In YAML, a space follows each colon`},
 		{"app.pin", "12x4", `app.pin (program): "*****" is not a whole number`},
 		{"app.min-gae", "1", `unknown key "app.min-gae" (program): did you mean app.min-age?`},
 		{"min-age", "1", `unknown key "min-age" (program): did you mean app.min-age?`},

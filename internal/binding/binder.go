@@ -2,16 +2,12 @@ package binding
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/go-playground/validator/v10"
-
-	"github.com/upspout/upspout/internal/suggest"
 )
 
 // DefaultOrigin is the [Key.Origin] of a key that nothing sets.
@@ -90,51 +86,4 @@ func (b *Binder) Keys() []Key {
 func (b *Binder) Lookup(name string) (key Key, value string, ok bool) {
 	value, ok = b.texts[fold(name)]
 	return b.keys[fold(name)], value, ok
-}
-
-// mostUnknown keeps a file that is meant for another program from burying the other faults.
-const mostUnknown = 20
-
-// Unknown returns a fault for each key that is set and has not been bound. It names the nearest key that has.
-func (b *Binder) Unknown() []error {
-	var faults []error
-	for i, e := range b.values.entries {
-		if b.used[i] {
-			continue
-		}
-		if len(faults) == mostUnknown {
-			return append(faults, errors.New("further keys are unknown too"))
-		}
-		faults = append(faults, b.unknown(e))
-	}
-	return faults
-}
-
-func (b *Binder) unknown(e entry) error {
-	subject, typed, spell := fmt.Sprintf("key %q (%s)", e.Key, e.Origin), e.Key, func(key string) string { return key }
-	if e.Env {
-		subject, typed, spell = e.Origin, envPrefix+e.Key, EnvName
-	}
-	var names, related []string
-	for _, key := range b.Keys() {
-		names = append(names, spell(key.Name))
-		for _, alias := range key.Aliases {
-			names = append(names, spell(alias))
-		}
-		// A key that lacks its section, or a section that lacks its key.
-		_, inside := below(e.Key, key.Name)
-		if inside || strings.HasSuffix(EnvName(key.Name), "_"+strings.TrimPrefix(EnvName(e.Key), envPrefix)) {
-			related = append(related, spell(key.Name))
-		}
-	}
-	if len(related) > 0 {
-		return fmt.Errorf("unknown %s: did you mean %s?", subject, strings.Join(related[:min(len(related), 5)], " or "))
-	}
-	switch nearest, near := suggest.Nearest(typed, names); {
-	case near:
-		return fmt.Errorf("unknown %s: did you mean %s?", subject, nearest)
-	case nearest != "":
-		return fmt.Errorf("unknown %s: the nearest known one is %s", subject, nearest)
-	}
-	return fmt.Errorf("unknown %s", subject)
 }

@@ -43,7 +43,11 @@ func Load(sources Sources) (*Values, error) {
 	files := &Values{}
 	named := cmp.Or(sources.File, environ[fileEnv])
 	main := cmp.Or(named, filepath.Join(sources.Dir, defaultFile))
-	if err := files.addFile(main); err != nil && (named != "" || !errors.Is(err, fs.ErrNotExist)) {
+	add := files.addFile
+	if named == "" {
+		add = files.addOptionalFile
+	}
+	if err := add(main); err != nil {
 		return nil, err
 	}
 	profiles := files.With(overrides).Profiles()
@@ -53,7 +57,7 @@ func Load(sources Sources) (*Values, error) {
 		}
 		ext := filepath.Ext(main)
 		path := strings.TrimSuffix(main, ext) + "-" + profile + ext
-		if err := files.addFile(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := files.addOptionalFile(path); err != nil {
 			return nil, err
 		}
 	}
@@ -72,6 +76,21 @@ func variables(environ map[string]string) []entry {
 		}
 	}
 	return entries
+}
+
+// addOptionalFile lets path be missing, unless the file is there under YAML's other extension.
+func (v *Values) addOptionalFile(path string) error {
+	err := v.addFile(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	stem := strings.TrimSuffix(path, filepath.Ext(path))
+	for _, other := range []string{stem + ".yaml", stem + ".yml"} {
+		if _, err := os.Stat(other); err == nil {
+			return fmt.Errorf("configuration file %s would be ignored: rename it to %s", other, filepath.Base(path))
+		}
+	}
+	return nil
 }
 
 func (v *Values) addFile(path string) error {

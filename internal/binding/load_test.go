@@ -151,3 +151,11 @@ func TestReferencesAreResolvedWhereValuesAreBound(t *testing.T) {
 
 	assert.ErrorContains(t, json.Unmarshal([]byte(`{"version":2}`), &restored), "has format 2")
 }
+
+func TestAFileWithTheOtherExtensionIsNotIgnored(t *testing.T) {
+	t.Parallel()
+	_, err := binding.Load(binding.Sources{Dir: directory(t, map[string]string{"upspout.yml": "a: 1"})})
+	assert.ErrorContains(t, err, "upspout.yml would be ignored: rename it to upspout.yaml")
+	_, err = binding.Load(binding.Sources{Dir: directory(t, map[string]string{"upspout.yaml": "profile: dev", "upspout-dev.yml": "a: 1"})})
+	assert.ErrorContains(t, err, "upspout-dev.yml would be ignored: rename it to upspout-dev.yaml")
+}

@@ -27,14 +27,19 @@ func (w *walk) validate(target reflect.Value, prefix string) {
 		}
 		if self, ok := reflect.TypeAssert[interface{ Validate() error }](s.value.Addr()); ok {
 			if err := self.Validate(); err != nil {
-				w.faults = append(w.faults, inSection(s.name, w.Redact(err.Error())))
+				w.faults = append(w.faults, w.inSection(s.name, w.Redact(err.Error())))
 			}
 		}
 	}
 }
 
-// inSection names the section, unless the message already does.
-func inSection(name, message string) error {
+// inSection names the key that the message begins with, or else the section, unless the message already does.
+func (w *walk) inSection(name, message string) error {
+	if field, cause, ok := strings.Cut(message, ": "); ok && !strings.Contains(field, " ") {
+		if key, _, ok := w.Lookup(join(name, field)); ok && key.Name != "" {
+			return fmt.Errorf("%s (%s): %s", key.Name, key.Origin, cause)
+		}
+	}
 	if strings.HasPrefix(message, name) {
 		return errors.New(message)
 	}
