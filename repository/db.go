@@ -96,8 +96,10 @@ func (db *DB) Dialect() Dialect { return db.backend.dialect() }
 
 // Start connects and migrates. Its error is transient only if waiting can help: a wrong password or an unknown
 // database is final.
-func (db *DB) Start(ctx context.Context) error {
-	err := db.prepare(ctx)
+func (db *DB) Start(ctx context.Context) error { return db.final(db.prepare(ctx)) }
+
+// final makes a server's refusal an error that is not retried, and that says what to correct.
+func (db *DB) final(err error) error {
 	if refusal, ok := errors.AsType[*sqlconn.Refusal](err); ok {
 		return fmt.Errorf("%s: %s in %s.url", err.Error(), refusal.Fix, db.prefix)
 	}

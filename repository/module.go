@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"context"
 	"io/fs"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/fault"
 	"github.com/upspout/upspout/ops"
 )
 
@@ -40,6 +42,29 @@ func Migrations(name string, files fs.FS) di.Option {
 // OnDemand is the database of [Module] for a service that may never use it. Taking it, unlike taking the *DB, does
 // not make the boot connect.
 type OnDemand struct{ *DB }
+
+// probeTimeout is the most that an unreachable server delays a boot which may not need it.
+const probeTimeout = 2 * time.Second
+
+// Probe is a start hook that finds a wrong URL before the first use does. It connects to Postgres once, and writes
+// nothing. It fails if the server refuses the URL, and only logs a warning if the server is out of reach.
+func (db OnDemand) Probe(ctx context.Context) error {
+	if db.Dialect() != Postgres || db.ready.Load() {
+		return nil
+	}
+	limited, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	conn, err := db.backend.Connect(limited)
+	if err == nil {
+		_ = conn.Close() // the URL is right, which is all that was asked
+		return nil
+	}
+	if err = db.final(err); !fault.IsTransient(err) {
+		return err
+	}
+	db.log.Warn("starting without the database; whatever needs it will wait", zap.Error(err))
+	return nil
+}
 
 func newOnDemand(config Config, schemas di.Group[Schema], log *zap.Logger, lifecycle fx.Lifecycle) (OnDemand, error) {
 	db, err := Open(config, log, schemas...)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"go.uber.org/fx"
+
 	"github.com/upspout/upspout/deadletter"
 	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/repository"
@@ -18,12 +20,15 @@ const table = "upspout_dead_letters"
 //go:embed migrations
 var migrations embed.FS
 
-// Module provides the [deadletter.Store], unless another module does. A run without dead letters does not open the
-// database for its sake.
+// Module provides the [deadletter.Store], unless another module does. A run without dead letters creates no file and
+// no table for its sake, but the boot fails if Postgres refuses database.url.
 var Module = di.NewModule("deadletters",
 	di.Import(repository.Module),
 	repository.Migrations(Schema().Name, migrations),
-	di.Provide(func(db repository.OnDemand) (deadletter.Store, error) { return New(db.DB) }, di.IfMissing()),
+	di.Provide(func(db repository.OnDemand, lifecycle fx.Lifecycle) (deadletter.Store, error) {
+		lifecycle.Append(fx.StartHook(db.Probe))
+		return New(db.DB)
+	}, di.IfMissing()),
 )
 
 // Schema returns the migrations of the store's table, for [repository.Open].

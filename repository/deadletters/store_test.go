@@ -1,17 +1,21 @@
 package deadletters_test
 
 import (
+	"net/url"
 	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/upspout/upspout/deadletter"
 	"github.com/upspout/upspout/di"
 	"github.com/upspout/upspout/di/config"
 	"github.com/upspout/upspout/internal/testenv/dbtest"
+	"github.com/upspout/upspout/internal/testenv/postgres"
 	"github.com/upspout/upspout/repository"
 	"github.com/upspout/upspout/repository/deadletters"
 )
@@ -87,4 +91,25 @@ func TestTheModuleOpensTheDatabaseForTheFirstLetter(t *testing.T) {
 		require.NoError(t, store.Put(t.Context(), make([]deadletter.Letter, 1)))
 		require.FileExists(t, file)
 	}))
+}
+
+func TestAWrongURLIsFoundAtTheStart(t *testing.T) {
+	t.Parallel()
+	core, warnings := observer.New(zap.WarnLevel)
+	start := func(address string) error {
+		spec := di.Spec{Modules: []*di.Module{deadletters.Module}, Config: config.Map(map[string]string{"database.url": address}), Logger: zap.New(core)}
+		return di.Invoke(t.Context(), spec, func(deadletter.Store) {})
+	}
+	require.ErrorContains(t, start("localhost:5432/db"), "database.url (program): not a Postgres URL")
+
+	require.NoError(t, start("postgres:///db?host="+url.QueryEscape(t.TempDir())), "an outage may be over before the first letter")
+	require.Equal(t, 1, warnings.FilterMessageSnippet("starting without the database").Len())
+
+	address, err := url.Parse(postgres.URL(t))
+	require.NoError(t, err)
+	require.NoError(t, start(address.String()))
+	address.Path = "/no_such_database"
+	// On a busy machine, the probe can run out of time before the server has answered.
+	require.Eventually(t, func() bool { err = start(address.String()); return err != nil }, time.Minute, time.Millisecond)
+	require.ErrorContains(t, err, "create the database, or correct its name in database.url")
 }
