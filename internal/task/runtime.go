@@ -98,6 +98,9 @@ func NewRuntime(base wiring.Spec, graphs ...*Graph) (*Runtime, error) {
 // Container returns the container of the graphs that the runtime was made with.
 func (r *Runtime) Container() *wiring.Container { return r.container }
 
+// Logger returns the program's logger.
+func (r *Runtime) Logger() *zap.Logger { return r.log }
+
 // containerOf extends the container for a graph that is new to it.
 func (r *Runtime) containerOf(g *Graph) (*wiring.Container, error) {
 	if container, ok := r.wired[g]; ok {

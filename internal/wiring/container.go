@@ -73,25 +73,43 @@ func check(spec Spec) *Container {
 }
 
 // Extend returns a container of c's modules and options, and those of spec. It shares each singleton with c and with
-// c's other extensions: whichever boots first builds it. Spec's values overlay c's, and unknown keys are no fault.
+// c's other extensions: whichever boots first builds it. It has c's configuration, in which an unknown key is a
+// fault only if it lies in a section that the extension has: any other may be for a later one.
 // The extension is booted by its own Boot, which fails if a singleton that is already built would take something new.
 // Its Stop stops only what is private to its components; c's stops all.
 func (c *Container) Extend(spec Spec) (*Container, error) {
 	base := c.plan.spec
 	spec.Modules = slices.Concat(base.Modules, spec.Modules)
 	spec.Options = slices.Concat(base.Options, spec.Options)
-	spec.Config = base.Config.With(spec.Config)
+	spec.Config = base.Config
 	spec.Logger = cmp.Or(spec.Logger, base.Logger)
 	spec.Partial = true
 	if spec.TaskTypes == nil {
 		spec.TaskTypes = base.TaskTypes
 	}
-	extension, err := New(spec)
-	if err != nil {
+	extension := check(spec)
+	c.family.keysMu.Lock()
+	defer c.family.keysMu.Unlock()
+	if c.family.keys == nil {
+		c.family.keys = binding.NewBinder(base.Config)
+	}
+	extension.reach.faults.addErrors(extension.plan.binder.Stray(c.family.keys))
+	c.family.keys.Learn(extension.plan.binder)
+	if err := extension.reach.faults.err(); err != nil {
 		return nil, err
 	}
 	extension.family, extension.extension = c.family, true
 	return extension, nil
+}
+
+// UnknownKeys returns a fault for each key that no extension has had so far, or nil if there has been no extension.
+func (c *Container) UnknownKeys() []error {
+	c.family.keysMu.Lock()
+	defer c.family.keysMu.Unlock()
+	if c.family.keys == nil {
+		return nil
+	}
+	return c.family.keys.Unknown()
 }
 
 // Boot builds the services and all that they and the components need, and runs the start hooks. The first call does

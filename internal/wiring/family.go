@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+
+	"github.com/upspout/upspout/internal/binding"
 )
 
 // family is what a container shares with its extensions.
@@ -13,6 +15,9 @@ type family struct {
 	built   *built
 	hooks   []*hook // those that have started, oldest first
 	stopped bool
+
+	keysMu sync.Mutex
+	keys   *binding.Binder // knows the keys of all extensions; nil before the first
 }
 
 // built is what a family of containers has made so far.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"go.uber.org/zap"
+
 	"github.com/upspout/upspout/internal/inprocess"
 	"github.com/upspout/upspout/internal/task"
 	"github.com/upspout/upspout/topology"
@@ -42,7 +44,8 @@ func NewCluster(opts ...Option) (*Cluster, error) {
 }
 
 // Submit starts t, and returns once its tasks have opened. The topology outlives ctx, and keeps its name until it is
-// killed, even if its sources end.
+// killed, even if its sources end. An unknown configuration key is a fault if it lies in a section that t has, such as
+// database.ulr; any other may be for a later topology.
 func (c *Cluster) Submit(ctx context.Context, t *topology.Topology) error {
 	running, err := c.start(ctx, t)
 	if err != nil {
@@ -141,7 +144,8 @@ func (c *Cluster) List() []Status {
 // Health names each task that is stuck in a call or retrying a transient failure. It returns nil if none is.
 func (c *Cluster) Health() error { return c.runtime.Health() }
 
-// Close kills all topologies, and then stops the container.
+// Close kills all topologies, and then stops the container. It logs a warning for each configuration key that none of
+// the submitted topologies has had.
 func (c *Cluster) Close() error {
 	c.mu.Lock()
 	members := c.members
@@ -149,6 +153,11 @@ func (c *Cluster) Close() error {
 	c.mu.Unlock()
 	for _, t := range members {
 		t.Stop()
+	}
+	if members != nil {
+		for _, unknown := range c.runtime.Container().UnknownKeys() {
+			c.runtime.Logger().Warn("no topology has read a configuration key", zap.Error(unknown))
+		}
 	}
 	var errs []error
 	for _, t := range members {

@@ -6,8 +6,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/di/config"
 	"github.com/upspout/upspout/topology"
 	"github.com/upspout/upspout/topology/local"
 )
@@ -100,4 +103,32 @@ func TestAClustersReplacementNeedsItsModule(t *testing.T) {
 	require.NoError(t, cluster.Submit(t.Context(), topo))
 	require.NoError(t, cluster.Close())
 	require.NotContains(t, events.get(), "service built")
+}
+
+func TestAClusterReportsUnknownKeys(t *testing.T) {
+	t.Parallel()
+	type limits struct{ Most int }
+	limited := func(name string) *topology.Topology {
+		topo := topology.New(name, di.NewModule(name, di.Config(name, limits{}, di.Named(name))))
+		addCounter(topo, 1, false)
+		return topo
+	}
+	values, err := config.Load(config.Sources{
+		Dir:     t.TempDir(),
+		Flags:   map[string]string{"first.most": "1", "second.most": "2", "third.mots": "3", "frist.most": "4"},
+		Environ: []string{"UPSPOUT_FOURTH_MOTS=5", "UPSPOUT_SECOND_MOST=2"},
+	})
+	require.NoError(t, err)
+	core, warnings := observer.New(zap.WarnLevel)
+	cluster, err := local.NewCluster(local.Values(values), local.Logger(zap.New(core)))
+	require.NoError(t, err)
+
+	require.NoError(t, cluster.Submit(t.Context(), limited("first")), "the other keys may be for later topologies")
+	require.NoError(t, cluster.Submit(t.Context(), limited("second")))
+	require.EqualError(t, cluster.Submit(t.Context(), limited("third")), `unknown key "third.mots" (flag --third.mots): did you mean third.most?`)
+	require.EqualError(t, cluster.Submit(t.Context(), limited("fourth")), "unknown variable UPSPOUT_FOURTH_MOTS: did you mean UPSPOUT_FOURTH_MOST?")
+
+	require.NoError(t, cluster.Close())
+	require.Equal(t, 3, warnings.Len())
+	require.Equal(t, `unknown key "frist.most" (flag --frist.most): did you mean first.most?`, warnings.All()[1].ContextMap()["error"])
 }
