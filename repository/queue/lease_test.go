@@ -63,6 +63,41 @@ func awaitRow(t *testing.T, db *repository.DB, query string) {
 		time.Minute, 10*time.Millisecond)
 }
 
+func TestAKeysLateItemWaitsForTheConsumerThatHoldsALaterOne(t *testing.T) {
+	t.Parallel()
+	b := open(t, repository.Config{URL: postgres.URL(t)})
+	holder := b.consumer(queue.Options{})
+	var held []queue.Receipt
+	require.NoError(t, b.db.InTx(t.Context(), func(ctx context.Context) error {
+		require.NoError(t, b.EnqueueKeyed(ctx, keyOf, "k:late"))
+		b.add("k:early")
+		held = holder.expect("k:early")
+		b.add("j:1") // a later lease must not forget the key
+		holder.expect("j:1")
+		return nil
+	}))
+	b.add("free")
+
+	c := b.consumer(queue.Options{Poll: 5 * time.Millisecond})
+	c.expect("free")
+	holder.finish(held...)
+	c.expect("k:late")
+}
+
+func TestAKeysItemThatCommitsBehindAConsumerPrecedesThoseAfterIt(t *testing.T) {
+	t.Parallel()
+	b := open(t, repository.Config{URL: postgres.URL(t)})
+	c := b.consumer(queue.Options{MaxLeased: 2})
+	require.NoError(t, b.db.InTx(t.Context(), func(ctx context.Context) error {
+		require.NoError(t, b.EnqueueKeyed(ctx, keyOf, "k:1"))
+		b.add("a", "b")
+		c.finish(c.expect("a", "b")...) // a full batch, so the next search begins after it
+		return nil
+	}))
+	b.add("k:2")
+	c.expect("k:1", "k:2")
+}
+
 func TestAKeyWaitsForTheItemThatADeadConsumerHolds(t *testing.T) {
 	t.Parallel()
 	dbtest.OnBoth(t, func(t *testing.T, config repository.Config) {
@@ -147,7 +182,7 @@ func TestItemsOfALeaseWhoseAnswerWasLostAreNotStranded(t *testing.T) {
 	_, err := c.Lease(t.Context())
 	require.Error(t, err)
 	dbtest.Exec(t, b.db, "ALTER TABLE upspout_queue RENAME away TO payload")
-	dbtest.Exec(t, b.db, "UPDATE upspout_queue SET consumer = $1, key_consumer = $1, leased_at = now() WHERE id = 2", id)
+	dbtest.Exec(t, b.db, "UPDATE upspout_queue SET consumer = $1, leased_at = now() WHERE id = 2", id)
 
 	c.expect("k:2", "k:3")
 }

@@ -215,6 +215,7 @@ func (l *leaser) lease(ctx context.Context, request leaseRequest) ([]leasedRow, 
 	}
 	l.round++
 	request.queue, request.consumer, request.round, request.lease = l.queue, l.id.Load(), l.round, l.options.Lease
+	request.lasts = l.ledger.lasts(request.consumer)
 	rows, err := l.store.lease(ctx, request)
 	l.inDoubt = l.inDoubt || err != nil
 	return rows, err

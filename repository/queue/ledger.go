@@ -148,3 +148,16 @@ func (l *ledger) ids(consumer int64) []int64 {
 	}
 	return ids
 }
+
+// lasts returns, of each key that the consumer holds, the item that will be deleted last.
+func (l *ledger) lasts(consumer int64) []int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	lasts := make([]int64, 0, len(l.lines))
+	for of, ids := range l.lines {
+		if of.consumer == consumer {
+			lasts = append(lasts, ids[len(ids)-1])
+		}
+	}
+	return lasts
+}

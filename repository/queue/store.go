@@ -43,6 +43,7 @@ type leaseRequest struct {
 	after           int64 // a hint: where the last lease ended
 	items, bytes    int
 	skipped         []string // keys
+	lasts           []int64  // the last item of each key that the consumer holds
 }
 
 // leasedRow is an item, or by its id a remark.

@@ -34,12 +34,12 @@ func (s postgresStore) reap(ctx context.Context, queue string, consumer int64) e
 
 func (s postgresStore) lease(ctx context.Context, r leaseRequest) ([]leasedRow, error) {
 	return scanLeased(s.db.Conn(ctx).QueryContext(ctx,
-		"SELECT * FROM upspout_queue_lease($1, $2, make_interval(secs => $3), $4, $5, $6, $7)",
-		r.consumer, r.round, r.lease.Seconds(), r.after, r.items, r.bytes, pq.StringArray(r.skipped)))
+		"SELECT * FROM upspout_queue_lease($1, $2, make_interval(secs => $3), $4, $5, $6, $7, $8)",
+		r.consumer, r.round, r.lease.Seconds(), r.after, r.items, r.bytes, pq.StringArray(r.skipped), pgarray.Ints(r.lasts)))
 }
 
 func (s postgresStore) releaseOthers(ctx context.Context, queue string, consumer int64, held []int64) error {
-	return execute(ctx, s.db.Conn(ctx), `UPDATE upspout_queue SET consumer = NULL, key_consumer = NULL
+	return execute(ctx, s.db.Conn(ctx), `UPDATE upspout_queue SET consumer = NULL
 		WHERE queue = $1 AND consumer = $2 AND id NOT IN (SELECT unnest($3::bigint[]))`, queue, consumer, pgarray.Ints(held))
 }
 
