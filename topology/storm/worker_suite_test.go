@@ -15,9 +15,6 @@ func TestTheEngineSuitePassesOnTwoWorkers(t *testing.T) {
 	dir := workerDir(t)
 	settings := enginetest.Config(dir)
 	settings["storm.workers"] = "2"
-	// The suite has over a hundred executors, whose threads would otherwise each wake a thousand times a second.
-	settings["storm.set.topology.bolt.wait.progressive.level3.sleep.millis"] = "20"
-	settings["storm.set.topology.spout.wait.progressive.level3.sleep.millis"] = "20"
 	j := submit(t, "suite", settings)
 	enginetest.Run(t, dir, &clusterEngine{job: j})
 	require.NotContains(t, j.Log(), "DATA RACE")

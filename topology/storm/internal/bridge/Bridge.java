@@ -38,7 +38,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One task of a Go topology. It passes frames between Storm's collectors and the worker's one Go process, and decides
- * nothing. frame.go describes the frames. After a change, run `go generate`; the result must be a single class file.
+ * nothing. frame.go describes the frames. After a change, run `go generate`; each source must give one class file.
  */
 public final class Bridge implements ISpout, IBolt {
     private static final int PLACE = 1, OPEN = 2, INPUT = 3, ACKED = 4, FAILED = 5, ACTIVATE = 6, DEACTIVATE = 7;
@@ -158,6 +158,7 @@ public final class Bridge implements ISpout, IBolt {
         this.errors = errors;
         task = context.getThisTaskId();
         tasks.put(task, this);
+        Waker.register(task, spout != null);
         try {
             start(conf, context);
         } catch (IOException e) {
@@ -291,8 +292,7 @@ public final class Bridge implements ISpout, IBolt {
             switch (kind) {
                 case BATCH -> to.emit("batches", peer, id, anchors, payload);
                 case SIGNAL -> to.emit("signals", peer, id, anchors, payload);
-                case ACK -> to.bolt.ack(to.inputs.remove(id));
-                case FAIL -> to.bolt.fail(to.inputs.remove(id));
+                case ACK, FAIL -> to.settle(kind == ACK, id);
                 case RENEW -> tasks.values().forEach(each -> each.inputs.forEach((unused, input) -> each.bolt.resetTimeout(input)));
                 case ERROR -> CompletableFuture.runAsync(() -> to.report(new String(payload, UTF_8))); // it waits for ZooKeeper
                 case COUNT -> to.count(new String(payload, UTF_8), id);
@@ -301,11 +301,26 @@ public final class Bridge implements ISpout, IBolt {
         }
     }
 
+    private void settle(boolean done, long id) {
+        if (done) {
+            bolt.ack(inputs.remove(id));
+        } else {
+            bolt.fail(inputs.remove(id));
+        }
+        Waker.wakeAckers();
+    }
+
     private void emit(String stream, int target, long id, List<Tuple> anchors, byte[] payload) {
         if (bolt != null) {
             bolt.emitDirect(target, stream, anchors, new Values(payload));
+            Waker.wakeTask(target);
         } else {
-            emits.add(() -> spout.emitDirect(target, stream, new Values(payload), id == 0 ? null : id));
+            emits.add(() -> {
+                spout.emitDirect(target, stream, new Values(payload), id == 0 ? null : id);
+                Waker.wakeTask(target);
+                Waker.wakeAckers(); // the tree's acks may have overtaken its start
+            });
+            Waker.wakeTask(task);
         }
     }
 

@@ -1,26 +1,29 @@
 package bridge
 
 import (
-	_ "embed"
+	"embed"
 	"strconv"
 )
 
 // ClassName is the Java class of every spout and bolt. Its constructor takes no arguments.
 const ClassName = "upspout.Bridge"
 
+// wakerClass is the Java class that wakes executors.
+const wakerClass = "upspout.Waker"
+
 // The entries of the submitted archive. Storm unpacks what lies under [ResourceDir] on each of the workers' machines.
 const (
-	ClassEntry  = "upspout/Bridge.class"
+	ClassDir    = "upspout/"
 	ResourceDir = "resources/"
 	BinaryEntry = ResourceDir + "upspout-worker"
 )
 
-//go:generate go test -run TestTheClassIsItsSourceCompiled -update
+//go:generate go test -run TestTheClassesAreTheirSourcesCompiled -update
 
-// Class is the content of [ClassEntry].
+// Classes are the files under [ClassDir].
 //
-//go:embed Bridge.class
-var Class string
+//go:embed *.class
+var Classes embed.FS
 
 // workerFlag is the first argument of a program that the bridge starts.
 const workerFlag = "--storm-worker"

@@ -18,14 +18,16 @@ const (
 // They also override what a cluster's own defaults may have that [Check] refuses.
 func Defaults() map[string]any {
 	return map[string]any{
-		"topology.bolt.wait.progressive.level2.count": 0, // Storm's spinning takes the cores that Go needs
-		"topology.stats.sample.rate":                  1.0,
-		"topology.disable.loadaware.messaging":        true, // Go names every target
-		"topology.enable.message.timeouts":            true,
-		"topology.producer.batch.size":                1,
-		"topology.transfer.batch.size":                1,
-		"topology.transfer.buffer.size":               32768, // a deactivated spout never retries what did not fit
-		"topology.max.spout.pending":                  nil,
+		"topology.spout.wait.strategy":         wakerClass,
+		"topology.bolt.wait.strategy":          wakerClass,
+		"storm.messaging.transport":            wakerClass,
+		"topology.stats.sample.rate":           1.0,
+		"topology.disable.loadaware.messaging": true, // Go names every target
+		"topology.enable.message.timeouts":     true,
+		"topology.producer.batch.size":         1,
+		"topology.transfer.batch.size":         1,
+		"topology.transfer.buffer.size":        32768, // a deactivated spout never retries what did not fit
+		"topology.max.spout.pending":           nil,
 	}
 }
 
