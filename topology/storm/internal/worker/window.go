@@ -16,6 +16,10 @@ const (
 
 	remoteWindowBytes = 8 << 20
 	localWindowBytes  = 32 << 20
+	// A window of engine.queue-size tuples, or of ampleBytes, has batches that are large enough. It grows further only
+	// to hold a part of its horizon, one in leastShare, since all that waits adds to the latency.
+	ampleBytes = 4 << 20
+	leastShare = 20
 	// tupleCost is what a Storm tuple counts for besides its payload. It bounds their number.
 	tupleCost = 4 << 10
 	// maxRoundTrip bounds how much a slow network may lengthen a window's horizon.
@@ -30,7 +34,7 @@ func (a amount) minus(b amount) amount { return amount{a.tuples - b.tuples, a.by
 
 // A window keeps a sender from getting far ahead of what its target has taken.
 //
-// Its limit follows the rate at which the target takes tuples, so that about one horizon of work is under way. A fast
+// Its limit follows the rate at which the target takes tuples, so that at most one horizon of work is under way. A fast
 // target gets large batches, and a slow one has little waiting, which keeps a drain short.
 type window struct {
 	horizon, roundTrip       time.Duration
@@ -102,6 +106,14 @@ func (w *window) answer(number uint64) {
 	w.marks = w.marks[i+1:]
 	w.taken, w.takenAt = m.sent, now
 	w.roundTrip = min(w.roundTrip, now.Sub(m.at))
-	rate := float64(m.sent.tuples-m.taken.tuples) / float64(now.Sub(m.takenAt)+1)
-	w.setLimit(rate * float64(w.horizon+2*w.roundTrip))
+	w.follow(m.sent.minus(m.taken), now.Sub(m.takenAt))
+}
+
+// follow sets the limit by what the target has lately taken, and in what time.
+func (w *window) follow(taken amount, took time.Duration) {
+	within := func(horizon time.Duration) float64 {
+		return float64(taken.tuples) * float64(horizon+2*w.roundTrip) / float64(took+1)
+	}
+	ample := min(float64(w.ceiling/queuesPerWindow), float64(taken.tuples)*ampleBytes/float64(taken.bytes))
+	w.setLimit(max(min(within(w.horizon), ample), within(w.horizon/leastShare)))
 }

@@ -226,6 +226,23 @@ func TestAForeignTupleEndsTheWorker(t *testing.T) {
 	require.ErrorContains(t, s.result(), "not one of Upspout's")
 }
 
+func TestAFastTargetHasLittleWorkWaiting(t *testing.T) {
+	t.Parallel()
+	var w window
+	w.init(&task.Node{Kind: task.KindBolt}, false, 32_768)
+	w.roundTrip = 0
+	for _, c := range []struct{ perSecond, tupleSize, limit int64 }{
+		{10_000, 10, 2000},         // 0.2 s
+		{1_000_000, 10, 32_768},    // the queue's size
+		{200_000, 1024, 4096},      // ampleBytes
+		{10_000_000, 10, 100_000},  // 10 ms
+		{100_000_000, 10, 524_288}, // the ceiling
+	} {
+		w.follow(amount{c.perSecond, c.perSecond * c.tupleSize}, time.Second)
+		assert.InDelta(t, c.limit, w.limit.Load(), 1, "%+v", c)
+	}
+}
+
 func TestAWindowIsBoundedByBytesAndFollowsItsTarget(t *testing.T) {
 	t.Parallel()
 	var w window
