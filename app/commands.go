@@ -91,9 +91,17 @@ func (p *program) execute(ctx context.Context) error {
 	})
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !began { // cobra refused the arguments
-		return usageErrorf("%s\nsee `%s --help`", strings.TrimSpace(err.Error()), cmd.CommandPath())
+		return usageErrorf("%s\n%s", strings.TrimSpace(err.Error()), usageHint(cmd))
 	}
 	return err
+}
+
+func usageHint(cmd *cobra.Command) string {
+	hint := fmt.Sprintf("see `%s --help`", cmd.CommandPath())
+	if cmd.Use != cmd.Name() { // it takes arguments
+		return fmt.Sprintf("usage: %s\n%s", cmd.UseLine(), hint)
+	}
+	return hint
 }
 
 func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {

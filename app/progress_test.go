@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/upspout/upspout/app"
+	"github.com/upspout/upspout/internal/testenv"
 	"github.com/upspout/upspout/topology"
 )
 
@@ -39,24 +40,6 @@ func (s *trickle) Next(_ context.Context, out *topology.Source[int64]) error {
 
 func (s *trickle) Progress() (done, total int64) { return s.done.Load(), 100_000 }
 
-// screen collects what a program writes.
-type screen struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (s *screen) Write(data []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.Write(data)
-}
-
-func (s *screen) String() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.String()
-}
-
 func onTerminal() (from, to *os.File, err error) {
 	if from, to, err = pty.Open(); err == nil {
 		err = pty.Setsize(from, &pty.Winsize{Rows: 24, Cols: 90})
@@ -70,7 +53,7 @@ func watch(t *testing.T, connect func() (from, to *os.File, err error), process 
 	from, to, err := connect()
 	require.NoError(t, err)
 	defer from.Close()
-	var output screen
+	var output testenv.Output
 	var background sync.WaitGroup
 	background.Go(func() { _, _ = io.Copy(&output, from) }) // a terminal ends with an error
 

@@ -16,12 +16,7 @@ import (
 )
 
 func command(program ops.Program) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "rules",
-		Short: "List and change the live rules",
-		Args:  usage(cobra.NoArgs),
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := &cobra.Command{Use: "rules", Short: "List and change the live rules"}
 	cmd.AddCommand(
 		listCommand(program),
 		exportCommand(program),
@@ -30,15 +25,6 @@ func command(program ops.Program) *cobra.Command {
 		deleteCommand(program),
 	)
 	return cmd
-}
-
-func usage(check cobra.PositionalArgs) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if err := check(cmd, args); err != nil {
-			return ops.UsageError{Err: fmt.Errorf("%w; usage: %s", err, cmd.UseLine())}
-		}
-		return nil
-	}
 }
 
 // edit runs f with the editor. A change that is refused is the caller's fault, and nothing has been written.
@@ -52,7 +38,7 @@ func edit(cmd *cobra.Command, program ops.Program, f func(context.Context, *Edit
 
 func writeCommand(program ops.Program, name, short string, write func(*Editor, context.Context, Set) error) *cobra.Command {
 	return &cobra.Command{
-		Use: name + " FILE", Short: short, Args: usage(cobra.ExactArgs(1)),
+		Use: name + " FILE", Short: short, Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			set, err := parseArgument(cmd, args[0])
 			if err != nil {
@@ -93,7 +79,7 @@ func deleteCommand(program ops.Program) *cobra.Command {
 	return &cobra.Command{
 		Use:   "delete PATH...",
 		Short: "Delete entries, with all that belongs to them, by their paths in `rules list`",
-		Args:  usage(cobra.MinimumNArgs(1)),
+		Args:  cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return edit(cmd, program, func(ctx context.Context, e *Editor) error {
 				if err := e.Delete(ctx, paths...); err != nil {
@@ -109,7 +95,7 @@ func deleteCommand(program ops.Program) *cobra.Command {
 func exportCommand(program ops.Program) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "export", Short: "Print all rules as a YAML file for `rules refresh`", Args: usage(cobra.NoArgs),
+		Use: "export", Short: "Print all rules as a YAML file for `rules refresh`", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return program.Invoke(cmd.Context(), func(e *Editor) error {
 				set, err := e.Read(cmd.Context())
@@ -135,7 +121,7 @@ type row struct {
 }
 
 func listCommand(program ops.Program) *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the stored rules in the order in which they are tried", Args: usage(cobra.NoArgs)}
+	cmd := &cobra.Command{Use: "list", Short: "List the stored rules in the order in which they are tried", Args: cobra.NoArgs}
 	listing := ops.NewListing(cmd, []string{"PATH", "ENABLED", "SORT", "HANDLE", "WHEN"}, row.cells)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return program.Invoke(cmd.Context(), func(e *Editor) error {

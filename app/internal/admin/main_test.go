@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 
 	"github.com/upspout/upspout/app"
 	"github.com/upspout/upspout/app/internal/monitor"
+	"github.com/upspout/upspout/internal/testenv"
 	"github.com/upspout/upspout/topology"
 )
 
@@ -39,9 +39,7 @@ type program struct {
 	signal   context.CancelFunc
 	ended    chan struct{}
 	status   int
-
-	mu  sync.Mutex
-	log strings.Builder
+	log      testenv.Output
 }
 
 func launch(t *testing.T, args []string, topologies ...*topology.Topology) *program {
@@ -51,7 +49,7 @@ func launch(t *testing.T, args []string, topologies ...*topology.Topology) *prog
 	args = append([]string{"--database.file", p.database, "--boot.timeout", patience.String(), "--engine.max-backoff=20ms"}, args...)
 	go func() {
 		defer close(p.ended)
-		p.status = app.Run(ctx, app.Process{Name: "shop", Args: args, Stderr: p}, topologies...)
+		p.status = app.Run(ctx, app.Process{Name: "shop", Args: args, Stderr: &p.log}, topologies...)
 	}()
 	t.Cleanup(func() { p.stop() })
 	return p
@@ -83,17 +81,7 @@ func serve(t *testing.T, tp *topology.Topology, args ...string) *program {
 	return p
 }
 
-func (p *program) Write(data []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.log.Write(data)
-}
-
-func (p *program) output() string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.log.String()
-}
+func (p *program) output() string { return p.log.String() }
 
 func (p *program) stop() int {
 	p.signal()

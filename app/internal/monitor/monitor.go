@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/upspout/upspout/internal/periodic"
 	"github.com/upspout/upspout/internal/task"
 )
 
@@ -66,16 +67,9 @@ func (m *Monitor) Tasks() []*task.Task {
 
 // Watch takes samples until ctx ends.
 func (m *Monitor) Watch(ctx context.Context) {
-	ticker := time.NewTicker(period)
-	defer ticker.Stop()
-	for {
-		m.record(m.take())
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
-	}
+	sample := func() { m.record(m.take()) }
+	sample()
+	periodic.Every(ctx, period, sample)
 }
 
 func (m *Monitor) take() sample {

@@ -6,11 +6,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/upspout/upspout/internal/testenv"
 )
 
 const patience = 5 * time.Minute
@@ -26,19 +27,17 @@ func Build(tb testing.TB, pkg string) string {
 
 // Process is a running program. It is killed when the test ends.
 type Process struct {
-	tb    testing.TB
-	cmd   *exec.Cmd
-	ended chan struct{}
-
-	mu     sync.Mutex
-	output strings.Builder
+	tb     testing.TB
+	cmd    *exec.Cmd
+	ended  chan struct{}
+	output testenv.Output
 }
 
 // Start runs a program of [Main] or of [Build] in dir, with none of the test's UPSPOUT_ variables.
 func Start(tb testing.TB, dir, program string, args ...string) *Process {
 	tb.Helper()
 	p := &Process{tb: tb, cmd: exec.Command(program, args...), ended: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = dir, p, p
+	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = dir, &p.output, &p.output
 	p.cmd.Env = slices.DeleteFunc(append(os.Environ(), raceOptions), func(v string) bool { return strings.HasPrefix(v, "UPSPOUT_") })
 	require.NoError(tb, p.cmd.Start())
 	go func() {
@@ -52,19 +51,8 @@ func Start(tb testing.TB, dir, program string, args ...string) *Process {
 	return p
 }
 
-// Write takes the program's output.
-func (p *Process) Write(data []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.Write(data)
-}
-
 // Output returns what the program has written so far, to standard output and standard error.
-func (p *Process) Output() string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.String()
-}
+func (p *Process) Output() string { return p.output.String() }
 
 // Await waits until the output holds text.
 func (p *Process) Await(text string) {
