@@ -5,4 +5,5 @@
 // Services are swapped for fakes with [Replace].
 //
 // Retries don't wait, and dead letters are kept in memory. One that the test never asks for fails it.
+// Without database.url, the database is a new SQLite file in the test's temporary directory.
 package topologytest

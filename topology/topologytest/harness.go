@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -26,6 +27,7 @@ type Harness struct {
 	tb       testing.TB
 	graph    *task.Graph
 	settings settings
+	dir      string // removed after the clean-up, which is registered later
 	letters  *MemoryStore
 	seen     int      // dead letters that the test has been given
 	endFeeds []func() // each ends a fed spout
@@ -37,7 +39,7 @@ type Harness struct {
 
 // New returns a harness for t, which it leaves unchanged. The run is stopped at the end of the test at the latest.
 func New(tb testing.TB, t *topology.Topology, opts ...Option) *Harness {
-	h := &Harness{tb: tb, graph: task.GraphOf(t), letters: new(MemoryStore)}
+	h := &Harness{tb: tb, graph: task.GraphOf(t), letters: new(MemoryStore), dir: tb.TempDir()}
 	h.settings = settings{config: map[string]string{"engine.backoff": "0s"}, timeout: 30 * time.Second}
 	h.settings.engine.ManualTicks = true
 	for _, opt := range opts {
@@ -64,12 +66,14 @@ func (h *Harness) start() {
 		di.Provide(func() deadletter.Store { return h.letters }, di.IfMissing()),
 		di.Replace[deadletter.Store](h.letters),
 	}
-	var err error
-	h.runtime, err = task.NewRuntime(wiring.Spec{
+	spec := wiring.Spec{
 		Options: append(store, h.settings.options...),
 		Config:  binding.Map(h.settings.config),
 		Logger:  zaptest.NewLogger(h.tb, zaptest.Level(zap.InfoLevel)),
-	}, h.graph)
+	}
+	spec.Config = h.defaults(spec).With(spec.Config)
+	var err error
+	h.runtime, err = task.NewRuntime(spec, h.graph)
 	h.must(err)
 	h.running, err = inprocess.Start(context.Background(), h.runtime, h.graph, h.settings.engine)
 	h.must(err)
@@ -81,6 +85,16 @@ func (h *Harness) start() {
 			return false
 		}
 	})
+}
+
+// defaults gives a topology that has a database a file of the test's own, so that no test sees another's rows.
+func (h *Harness) defaults(spec wiring.Spec) *binding.Values {
+	const fileKey = "database.file"
+	described, _ := wiring.Describe(task.Spec(spec, h.graph)) // the runtime reports the faults
+	if !slices.ContainsFunc(described.Keys, func(key binding.Key) bool { return key.Name == fileKey }) {
+		return nil
+	}
+	return binding.Map(map[string]string{fileKey: filepath.Join(h.dir, "upspout.db")})
 }
 
 func (h *Harness) must(err error) {

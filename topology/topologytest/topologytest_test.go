@@ -13,7 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/upspout/upspout/components/users"
 	"github.com/upspout/upspout/di"
+	"github.com/upspout/upspout/repository"
 	"github.com/upspout/upspout/topology"
 	"github.com/upspout/upspout/topology/topologytest"
 )
@@ -211,4 +213,17 @@ func TestATestMayEndWhileInputsAreHeld(t *testing.T) {
 	numbers := topologytest.Feed[int](topologytest.New(t, topo), "numbers")
 	numbers.Send(1)
 	require.Equal(t, []int{1}, numbers.Unacked())
+}
+
+func TestEachHarnessHasADatabaseOfItsOwn(t *testing.T) {
+	t.Parallel()
+	for id := range int64(2) {
+		h := topologytest.RunSink[*users.StoreBolt](t, users.NewStoreBolt, []repository.User{{ID: id}}, topologytest.Modules(repository.UserModule))
+		stored, err := di.Resolve[repository.UserRepository](h.Services())
+		require.NoError(t, err)
+		count, err := stored.Count(t.Context())
+		require.NoError(t, err)
+		require.EqualValues(t, 1, count)
+	}
+	require.NoDirExists(t, ".upspout")
 }
