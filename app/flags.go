@@ -62,7 +62,7 @@ func (p *program) takeKeys(root *cobra.Command) ([]string, error) {
 		case known:
 			return nil, usageErrorf("the flag --%s needs a value", name)
 		}
-		p.setFlag(name, value, key.Type == "list" || key.Type == "map")
+		p.setFlag(name, value, key)
 	}
 	return rest, nil
 }
@@ -89,12 +89,13 @@ func findKey(keys []binding.Key, name string) (binding.Key, bool) {
 	return binding.Key{}, false
 }
 
-// setFlag lets a repeated flag add to a list, and replace anything else.
-func (p *program) setFlag(name, value string, list bool) {
+// setFlag lets a repeated flag add to a list, and replace anything else. Key is zero for a map's member, whose
+// spelling counts.
+func (p *program) setFlag(name, value string, key binding.Key) {
 	for earlier, text := range p.sources.Flags {
-		if earlier == name || list && binding.SameKey(earlier, name) {
+		if earlier == name || key.Name != "" && binding.SameKey(earlier, name) {
 			delete(p.sources.Flags, earlier)
-			if list {
+			if key.Type == "list" || key.Type == "map" {
 				value = text + "," + value
 			}
 		}
