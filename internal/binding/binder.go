@@ -65,6 +65,7 @@ func (b *Binder) Bind(target any, prefix string, aliases ...string) []error {
 	}
 	w := &walk{Binder: b, fields: map[string]Key{}, failed: map[string]bool{}}
 	w.bind(v.Elem(), place{names: append([]string{prefix}, aliases...)})
+	b.orderSecrets()
 	w.validate(v, prefix)
 	return w.faults
 }

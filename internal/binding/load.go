@@ -52,6 +52,9 @@ func Load(sources Sources) (*Values, error) {
 	}
 	profiles := files.With(overrides).Profiles()
 	for _, profile := range profiles {
+		if strings.Contains(profile, "${") {
+			return nil, fmt.Errorf("profile %q is a reference, but profiles choose the files before any is resolved: set %s", profile, EnvName(profileKey))
+		}
 		if strings.ContainsAny(profile, `/\`) {
 			return nil, fmt.Errorf("profile %q is a path: give a name, such as dev", profile)
 		}

@@ -111,6 +111,7 @@ func TestBadFilesAreRefused(t *testing.T) {
 		"limit of 1 MiB":               strings.Repeat("# padding\n", 110_000),
 		"limit of 32 levels":           "a: &a {b: *a}\n",
 		"limit of 8 MiB":               laughs,
+		"is a reference":               "profile: ${env:STAGE}\n",
 		"is a path":                    "profile: ../x\n",
 		`a profile's file sets`:        "profile: dev\n",
 	} {

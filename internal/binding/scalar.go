@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"reflect"
 	"strconv"
@@ -92,6 +93,9 @@ func parseScalar(v reflect.Value, text string) error {
 		return explain(err, "a whole number of 0 or more")
 	case v.CanFloat():
 		n, err := strconv.ParseFloat(number, v.Type().Bits())
+		if err == nil && (math.IsNaN(n) || math.IsInf(n, 0)) {
+			return errors.New("is not a finite number")
+		}
 		v.SetFloat(n)
 		return explain(err, "a number")
 	default:

@@ -1,10 +1,12 @@
 package binding
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -115,15 +117,17 @@ func (b *Binder) noteSecrets(text string, secret bool) {
 	})
 }
 
+// noteSecret also notes the secret as %q writes it.
 func (b *Binder) noteSecret(secret string) {
-	if secret == "" || slices.Contains(b.secrets, secret) {
-		return
+	if quoted := strconv.Quote(secret); secret != "" {
+		b.secrets = append(b.secrets, secret, quoted[1:len(quoted)-1])
 	}
-	b.secrets = append(b.secrets, secret)
-	slices.SortFunc(b.secrets, func(x, y string) int { return len(y) - len(x) }) // one may hold another
-	if quoted := fmt.Sprintf("%q", secret); !slices.Contains(b.secrets, quoted[1:len(quoted)-1]) {
-		b.secrets = append(b.secrets, quoted[1:len(quoted)-1])
-	}
+}
+
+// orderSecrets puts the longest first, since one may hold another.
+func (b *Binder) orderSecrets() {
+	slices.SortFunc(b.secrets, func(x, y string) int { return cmp.Or(len(y)-len(x), cmp.Compare(x, y)) })
+	b.secrets = slices.Compact(b.secrets)
 }
 
 // Redact hides, in text, each secret that has been bound, and whatever [Mask] hides. Once binding is over, it is safe
