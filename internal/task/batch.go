@@ -27,6 +27,7 @@ type Batch interface {
 	// after an error is that of the tuple that can't be encoded.
 	Encode(buf []byte, from, limit int) (encoded []byte, next int, err error)
 
+	size() int
 	takeTuples(from Batch)
 	absorb(other Batch) bool
 	interleave(other Batch)
@@ -50,6 +51,7 @@ type batch[T any] struct {
 	items  []T
 	tags   []uint32
 	origin *origin
+	bytes  int // about how many its tuples take; 0 if unknown
 	typ    *batchType[T]
 }
 
@@ -95,10 +97,12 @@ func (b *batch[T]) setLength(n int) {
 
 func (b *batch[T]) Len() int { return len(b.items) }
 
+func (b *batch[T]) size() int { return b.bytes }
+
 func (b *batch[T]) Release() {
 	o := b.origin
 	clear(b.items)
-	b.items, b.tags, b.origin = b.items[:0], b.tags[:0], nil
+	b.items, b.tags, b.origin, b.bytes = b.items[:0], b.tags[:0], nil, 0
 	b.typ.pool.Put(b)
 	o.release()
 }
@@ -110,6 +114,7 @@ func (b *batch[T]) absorb(erased Batch) bool {
 		return false
 	}
 	b.items, b.tags = append(b.items, other.items...), append(b.tags, other.tags...)
+	b.bytes += other.bytes
 	other.Release()
 	return true
 }
@@ -141,7 +146,7 @@ func (b *batch[T]) Anchors(tokens []uint64) []uint64 {
 }
 
 func (b *batch[T]) Adopt(token uint64, done func()) {
-	b.setOrigin(newOrigin(newPin(&pin{id: token, done: done})))
+	b.setOrigin(newOrigin(newPin(token, fate{done: done})))
 }
 
 func (b *batch[T]) Copy() Batch { return b.typ.copyOf(b.items, b.tags, nil) }

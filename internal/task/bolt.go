@@ -85,7 +85,11 @@ func (b *bolt[In, Out, E]) execute(in *batch[In], tries attempts) {
 	t.attempt = tries.failed + 1
 	done := false
 	took := t.busy(func() { done = b.executeAll(in) })
-	t.executor.queue.measure(len(in.items), took, b.intake.after(len(in.items)))
+	limit := b.intake.after(len(in.items))
+	if t.troubles[holding].Load() != nil {
+		limit = 0 // during an outage, each new input would only join those that wait for their retry
+	}
+	t.executor.queue.measure(len(in.items), in.bytes, took, limit)
 	if done {
 		in.Release()
 	}

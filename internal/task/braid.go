@@ -81,6 +81,7 @@ func (b *batch[T]) interleave(erased Batch) {
 	other := erased.(*batch[T])
 	own, theirs := len(b.items), len(other.items)
 	b.setLength(own + theirs)
+	b.bytes += other.bytes
 	for theirs > 0 {
 		to := own + theirs - 1
 		if own > 0 && b.tags[own-1] > other.tags[theirs-1] {

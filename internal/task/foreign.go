@@ -32,7 +32,7 @@ func (t *Task) PushForeign(raw []byte, token uint64, done func(), fill func(tupl
 	if err := call(func() error { return fill(b.At(0)) }); err != nil {
 		b.Release()
 		t.counts.received.Add(1)
-		t.bury(payload{text: string(raw)}, newPin(&pin{id: token, done: done}), err, 1)
+		t.bury(payload{text: string(raw)}, newPin(token, fate{done: done}), err, 1)
 		return
 	}
 	b.Adopt(token, done)

@@ -10,16 +10,28 @@ import (
 type Grouping[T any] struct {
 	name     string
 	newRoute func(*targets[T]) route[T]
+	shared   bool // senders may share a route, since it doesn't matter which of them a tuple comes from
+}
+
+func (g Grouping[T]) routeFor(l *link) route[T] {
+	if g.shared && wantsExchange(l) {
+		return joinExchange(l, g.ownRoute)
+	}
+	return g.ownRoute(l)
+}
+
+func (g Grouping[T]) ownRoute(l *link) route[T] {
+	return g.newRoute(&targets[T]{link: l, ports: l.ports, typ: l.to.input.(*batchType[T])})
 }
 
 // Shuffle gives all tasks equal shares.
 func Shuffle[T any](name string) Grouping[T] {
-	return Grouping[T]{name, func(t *targets[T]) route[T] { return newShuffle(t) }}
+	return Grouping[T]{name: name, shared: true, newRoute: func(t *targets[T]) route[T] { return newShuffle(t) }}
 }
 
 // LocalOrShuffle shuffles among the tasks in the sender's worker, if there are any.
 func LocalOrShuffle[T any]() Grouping[T] {
-	return Grouping[T]{"local-or-shuffle", func(t *targets[T]) route[T] {
+	return Grouping[T]{name: "local-or-shuffle", shared: true, newRoute: func(t *targets[T]) route[T] {
 		if local := slices.DeleteFunc(slices.Clone(t.ports), func(p Port) bool { return !p.Local() }); len(local) > 0 {
 			t.ports = local
 		}
@@ -29,7 +41,7 @@ func LocalOrShuffle[T any]() Grouping[T] {
 
 // Global sends everything to the first task.
 func Global[T any]() Grouping[T] {
-	return Grouping[T]{"global", func(t *targets[T]) route[T] {
+	return Grouping[T]{name: "global", shared: true, newRoute: func(t *targets[T]) route[T] {
 		t.ports = t.ports[:1]
 		return newShuffle(t)
 	}}
@@ -57,7 +69,7 @@ func (s *shuffle[T]) send(items []T, tags []uint32, from *origin) {
 
 // All gives each task a copy.
 func All[T any]() Grouping[T] {
-	return Grouping[T]{"all", func(t *targets[T]) route[T] { return broadcast[T]{t} }}
+	return Grouping[T]{name: "all", newRoute: func(t *targets[T]) route[T] { return broadcast[T]{t} }}
 }
 
 type broadcast[T any] struct{ *targets[T] }
@@ -78,7 +90,7 @@ func slot(hash uint64, n int) int {
 
 // Fields sends equal keys to the same task.
 func Fields[T any, K comparable](key func(T) K, hash func(K) uint64) Grouping[T] {
-	return Grouping[T]{"fields", func(t *targets[T]) route[T] {
+	return Grouping[T]{name: "fields", shared: true, newRoute: func(t *targets[T]) route[T] {
 		if len(t.ports) == 1 {
 			return newShuffle(t)
 		}
@@ -93,7 +105,7 @@ func Fields[T any, K comparable](key func(T) K, hash func(K) uint64) Grouping[T]
 
 // PartialKey gives each key two tasks, and takes the one that this sender has used less.
 func PartialKey[T any, K comparable](key func(T) K, hash func(K) uint64) Grouping[T] {
-	return Grouping[T]{"partial key", func(t *targets[T]) route[T] {
+	return Grouping[T]{name: "partial key", shared: true, newRoute: func(t *targets[T]) route[T] {
 		n := len(t.ports)
 		if n == 1 {
 			return newShuffle(t)
@@ -116,7 +128,7 @@ func PartialKey[T any, K comparable](key func(T) K, hash func(K) uint64) Groupin
 
 // Direct sends a tuple to the task whose index it names.
 func Direct[T any](index func(T) int) Grouping[T] {
-	return Grouping[T]{"direct", func(t *targets[T]) route[T] {
+	return Grouping[T]{name: "direct", newRoute: func(t *targets[T]) route[T] {
 		return newDealer(t, func(items []T, picks []int32, at *int) {
 			for i := *at; i < len(items); i++ {
 				*at = i
@@ -130,7 +142,7 @@ func Direct[T any](index func(T) int) Grouping[T] {
 
 // Custom sends a tuple to the tasks that a chooser appends. Each sending task makes its own chooser.
 func Custom[T any](newChooser func(tasks int) func(value T, chosen []int) []int) Grouping[T] {
-	return Grouping[T]{"custom", func(t *targets[T]) route[T] {
+	return Grouping[T]{name: "custom", newRoute: func(t *targets[T]) route[T] {
 		c := &custom[T]{}
 		tasks := len(t.ports)
 		choose, scratch := newChooser(tasks), make([]int, 0, tasks)

@@ -3,6 +3,7 @@ package task
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +15,7 @@ type Hold interface {
 	Done()
 	// Fail treats the input as if Execute had returned err for it.
 	Fail(err error)
+	// anchor returns one more count of the input's pin, or nil.
 	anchor() *pin
 }
 
@@ -26,6 +28,8 @@ type holds[In any] struct {
 
 	fresh   []*hold[In] // taken by the latest call that took any
 	freshAt int
+
+	slab slab[hold[In]]
 
 	awaited atomic.Bool
 	taken   int64
@@ -48,7 +52,8 @@ func (hs *holds[In]) take(in *batch[In], at int, tries attempts) Hold {
 	if at != hs.freshAt {
 		hs.forget()
 	}
-	h := &hold[In]{owner: hs, pin: in.origin.pin(in.tags[at]), input: in.items[at], tries: tries}
+	h := hs.slab.next()
+	h.owner, h.pin, h.input, h.tries = hs, in.origin.pin(in.tags[at]), in.items[at], tries
 	hs.fresh, hs.freshAt = append(hs.fresh, h), at
 	hs.taken++
 	return h
@@ -98,7 +103,24 @@ func (hs *holds[In]) await() bool {
 	return false
 }
 
-func (h *hold[In]) anchor() *pin { return h.pin }
+func (h *hold[In]) anchor() *pin { return h.pin.retain() }
+
+// pinHolds returns a pin that keeps count holds open.
+func pinHolds(count int, at func(i int) Hold) *pin {
+	var parents []*pin
+	for i := range count {
+		h := at(i)
+		if h == nil {
+			continue
+		}
+		if p := h.anchor(); count == 1 {
+			return p
+		} else if p != nil {
+			parents = append(slices.Grow(parents, count-i), p)
+		}
+	}
+	return join(parents)
+}
 
 func (h *hold[In]) Done() {
 	if !h.settled.Swap(true) {
@@ -110,6 +132,7 @@ func (h *hold[In]) Done() {
 
 func (h *hold[In]) close() {
 	hs := h.owner
+	h.input = *new(In) // or its neighbours in the slab would keep it
 	h.pin.release()
 	if hs.task.counts.held.Add(-1) == 0 {
 		hs.task.recovered(holding)

@@ -5,11 +5,15 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/upspout/upspout/internal/weigh"
 )
 
 const (
 	// maxStaged bounds an outlet, and so any batch.
 	maxStaged = 1 << 16
+	// maxStagedBytes bounds it too, by the size of the tuples that it has lately sent.
+	maxStagedBytes = 4 << 20
 	// sparse is the pause after which a spout's tuple is sent at once, since no other is likely to join it.
 	sparse = 100 * time.Microsecond
 )
@@ -38,6 +42,7 @@ type Outlet[T any] struct {
 	sent   int
 	sentAt time.Duration
 	armed  bool
+	weight int // about how many bytes the tuples that it last sent take, each
 
 	// What EmitFrom adds. It was emitted before any of items[sent:].
 	joined     []T
@@ -75,21 +80,14 @@ func (o *Outlet[T]) Hold() Hold { return o.hold() }
 
 // EmitFrom adds a tuple that descends from count held inputs. Any goroutine may call it.
 func (o *Outlet[T]) EmitFrom(value T, count int, anchor func(i int) Hold) {
-	parents := make([]*pin, 0, 4)
-	for i := range count {
-		if h := anchor(i); h != nil {
-			if p := h.anchor().retain(); p != nil {
-				parents = append(parents, p)
-			}
-		}
-	}
+	from := pinHolds(count, anchor)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.published() > o.sent {
 		o.send()
 	}
-	o.joined, o.joinedPins = append(o.joined, value), append(o.joinedPins, join(parents))
-	if len(o.joined) >= len(o.items) {
+	o.joined, o.joinedPins = append(o.joined, value), append(o.joinedPins, from)
+	if len(o.joined) >= len(o.items) || len(o.joined)*o.weight >= maxStagedBytes {
 		o.send()
 	}
 	o.arm()
@@ -100,14 +98,14 @@ func (o *Outlet[T]) Reject(input string, id uint64, err error) {
 	t := o.task
 	o.laps++ // a call that only rejects is not idle
 	t.counts.rejected.Add(1)
-	t.bury(payload{text: input}, newPin(&pin{acker: o.acker, id: id, born: t.now()}), err, 1)
+	t.bury(payload{text: input}, newPin(id, fate{acker: o.acker, born: t.now()}), err, 1)
 }
 
 func (o *Outlet[T]) attend() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	eager := !o.armed && o.acker != nil && o.task.now()-o.sentAt > sparse
-	if full := int(o.n) == len(o.items); full || eager {
+	if full := int(o.n) == len(o.items) || o.overweight(); full || eager {
 		o.send()
 		o.rewind()
 		if full {
@@ -145,6 +143,7 @@ func (o *Outlet[T]) nudge() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.send()
+	o.task.flushExchanges()
 }
 
 func (o *Outlet[T]) waiting() bool { return o.published() > o.sent || len(o.joined) > 0 }
@@ -173,12 +172,28 @@ func (o *Outlet[T]) resize() {
 
 // wanted is how many tuples the slowest route wants at a time.
 func (o *Outlet[T]) wanted() int {
-	size := maxStaged
+	size := min(maxStaged, o.fitting())
 	for _, r := range o.routes {
 		size = min(size, max(r.size(), 1))
 	}
 	return size
 }
+
+// weigh takes one tuple as a sample of those that are about to be sent.
+func (o *Outlet[T]) weigh(sample *T) {
+	o.weight = weigh.Value(sample)
+	for _, l := range o.task.links {
+		l.weight = o.weight
+	}
+	if o.overweight() {
+		o.limit.Store(0) // or the task would fill the outlet while this waits for room
+	}
+}
+
+// fitting is how many tuples make maxStagedBytes.
+func (o *Outlet[T]) fitting() int { return maxStagedBytes/(o.weight+1) + 1 }
+
+func (o *Outlet[T]) overweight() bool { return len(o.items) > 2*o.fitting() }
 
 // room is about how many emitted tuples fill the queues of the slowest subscriber.
 func (o *Outlet[T]) room() int {
@@ -214,7 +229,7 @@ func (o *Outlet[T]) send() {
 	t.sendingSince.Store(int64(start))
 	if n := len(o.joined); n > 0 {
 		o.joinedTags = countUp(o.joinedTags, n)
-		from := newOrigin(slices.Clone(o.joinedPins)...)
+		from := newOrigin(o.joinedPins...)
 		o.route(o.joined, o.joinedTags[:n], from)
 		from.release()
 		clear(o.joined)
@@ -239,6 +254,7 @@ func (o *Outlet[T]) send() {
 
 func (o *Outlet[T]) route(items []T, tags []uint32, from *origin) {
 	o.task.counts.emitted.Add(int64(len(items)))
+	o.weigh(&items[len(items)-1])
 	for _, r := range o.routes {
 		r.send(items, tags, from)
 	}

@@ -24,10 +24,11 @@ type work struct {
 // A queue is the input of one executor.
 //
 // Its bound follows the executor's speed, so that it holds about one horizon of work. A fast bolt thus gets large
-// batches, and a slow one has little waiting, which keeps latency low and a drain short.
+// batches, and a slow one has little waiting, which keeps latency low and a drain short. A second bound counts bytes.
 type queue struct {
 	horizon        time.Duration
 	floor, ceiling int
+	maxBytes       int
 	window         atomic.Int64 // the bound, in tuples
 	tuples, took   float64      // recent work, by which the window is set
 	proven         int          // caps the window by all work so far, since a few quick tuples prove little
@@ -38,11 +39,14 @@ type queue struct {
 	items  []work
 	head   int
 	queued int // tuples
+	bytes  int
 	woken  bool
 	closed bool
 }
 
-func (q *queue) init(node *Node, size int) {
+func (q *queue) init(node *Node, settings *Settings) {
+	size := settings.QueueSize
+	q.maxBytes = max(settings.QueueMegabytes<<20/node.Executors, 1)
 	q.ready.L, q.room.L = &q.mu, &q.mu
 	first := 2 * batchesPerWindow
 	q.horizon, q.floor = 100*time.Millisecond, batchesPerWindow
@@ -66,7 +70,8 @@ func (q *queue) setWindow(tuples int) {
 }
 
 // measure is called by the executor, after it has done some tuples. The window becomes at most limit.
-func (q *queue) measure(tuples int, took time.Duration, limit int) {
+func (q *queue) measure(tuples, bytes int, took time.Duration, limit int) {
+	limit = min(limit, q.maxBytes/(bytes/tuples+1))
 	q.tuples += float64(tuples)
 	q.took += float64(took + 1)
 	perHorizon := q.tuples * float64(q.horizon) / q.took
@@ -77,18 +82,23 @@ func (q *queue) measure(tuples int, took time.Duration, limit int) {
 	}
 }
 
+// filled reports whether what is queued, that many times over, reaches a bound.
+func (q *queue) filled(times int) bool {
+	return q.queued*times >= int(q.window.Load()) || q.bytes*times >= q.maxBytes
+}
+
 // push adds work, with wait only once there is room.
 func (q *queue) push(w work, wait bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for wait && !q.closed && q.queued >= int(q.window.Load()) {
+	for wait && !q.closed && q.filled(1) {
 		q.room.Wait()
 	}
 	if q.closed {
 		return
 	}
 	if w.batch != nil {
-		q.queued += w.batch.Len()
+		q.queued, q.bytes = q.queued+w.batch.Len(), q.bytes+w.batch.size()
 	}
 	if !q.merge(w) {
 		if q.head > len(q.items)/2 {
@@ -97,7 +107,7 @@ func (q *queue) push(w work, wait bool) {
 		q.items = append(q.items, w)
 		q.ready.Signal()
 	}
-	if q.queued < int(q.window.Load()) {
+	if !q.filled(1) {
 		q.room.Signal()
 	}
 }
@@ -109,7 +119,7 @@ func (q *queue) merge(w work) bool {
 		return false
 	}
 	last := q.items[len(q.items)-1]
-	return last.task == w.task && last.batch != nil && last.batch.Len() < w.task.BatchSize() && last.batch.absorb(w.batch)
+	return last.task == w.task && last.batch != nil && last.batch.Len() < w.task.BatchSize() && last.batch.size() < q.maxBytes/batchesPerWindow && last.batch.absorb(w.batch)
 }
 
 // pop returns the oldest work. With wait, it reports false only when woken or closed.
@@ -127,10 +137,10 @@ func (q *queue) pop(wait bool) (work, bool) {
 	q.items[q.head] = work{}
 	q.head++
 	if w.batch != nil {
-		q.queued -= w.batch.Len()
+		q.queued, q.bytes = q.queued-w.batch.Len(), q.bytes-w.batch.size()
 	}
 	// Senders are woken only at half, so that they and the executor each get a long turn.
-	if q.queued <= int(q.window.Load())/2 {
+	if !q.filled(2) {
 		q.room.Signal()
 	}
 	return w, true

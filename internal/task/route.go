@@ -7,12 +7,14 @@ import (
 
 // A link is one task's end of an edge.
 type link struct {
-	task  *Task
-	edge  *Edge
-	to    *Node
-	ports []Port
-	sent  atomic.Int64
-	tags  []uint32 // only in a [braid], whose routes are given indexes into these as tags
+	task     *Task
+	edge     *Edge
+	to       *Node
+	ports    []Port
+	sent     atomic.Int64
+	weight   int      // about how many bytes each of the tuples takes that are being sent
+	exchange flusher  // nil if the link has a route of its own
+	tags     []uint32 // only in a [braid], whose routes are given indexes into these as tags
 }
 
 // A route takes one task's tuples along one edge. It copies what it keeps.
@@ -44,7 +46,7 @@ func Select[A, B any](tap Tap[A], f func(A) (B, bool)) Tap[B] {
 // Subscribe returns an edge from the stream to the node named to, which takes T.
 func (t Tap[T]) Subscribe(to string, grouping Grouping[T]) *Edge {
 	return &Edge{From: t.Node.Name, To: to, Grouping: grouping.name, newRoute: func(l *link) any {
-		return t.lift(l, grouping.newRoute(&targets[T]{link: l, ports: l.ports, typ: l.to.input.(*batchType[T])}))
+		return t.lift(l, grouping.routeFor(l))
 	}}
 }
 
@@ -106,6 +108,7 @@ type targets[T any] struct {
 
 func (t *targets[T]) push(target int, b *batch[T]) {
 	t.link.sent.Add(int64(len(b.items)))
+	b.bytes = len(b.items) * t.link.weight
 	t.ports[target].Push(b)
 }
 

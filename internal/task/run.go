@@ -45,6 +45,9 @@ type Run struct {
 
 	unopened, unfinished, unhalted *latch
 
+	exchangesMu sync.Mutex
+	exchanges   map[exchangeKey]flusher
+
 	failOnce sync.Once
 	failed   chan struct{}
 	err      error
@@ -64,6 +67,7 @@ func (r *Runtime) NewRun(ctx context.Context, g *Graph, executors []Placement, o
 	}
 	run := &Run{runtime: r, graph: g, container: container, options: options, failed: make(chan struct{}), closing: make(chan struct{})}
 	run.ctx, run.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	run.exchanges = map[exchangeKey]flusher{}
 	run.gate.changed.L = &run.gate.mu
 	for _, p := range executors {
 		perExecutor := len(p.Tasks)
@@ -83,7 +87,7 @@ func (r *Runtime) NewRun(ctx context.Context, g *Graph, executors []Placement, o
 
 func (r *Run) addExecutor(node *Node, indexes []int) {
 	e := &executor{run: r, node: node, exited: make(chan struct{})}
-	e.queue.init(node, r.runtime.Settings.QueueSize)
+	e.queue.init(node, &r.runtime.Settings)
 	for _, index := range indexes {
 		t := &Task{run: r, node: node, index: index, executor: e, attempt: 1}
 		t.log = r.runtime.log.WithLazy(zap.String("topology", r.graph.Name), zap.String("component", node.Name), zap.Int("task", index))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -69,6 +70,7 @@ type Runtime struct {
 
 	container *wiring.Container
 	log       *zap.Logger
+	cores     int
 	clock     clock
 	pacer     pacer
 
@@ -86,7 +88,7 @@ func NewRuntime(base wiring.Spec, graphs ...*Graph) (*Runtime, error) {
 	if err = WithFaults(err, graphs...); err != nil {
 		return nil, err
 	}
-	r := &Runtime{container: container, log: base.Logger, clock: clock{time.Now()}, wired: map[*Graph]*wiring.Container{}}
+	r := &Runtime{container: container, log: base.Logger, cores: runtime.GOMAXPROCS(0), clock: clock{time.Now()}, wired: map[*Graph]*wiring.Container{}}
 	r.pacer.clock = r.clock
 	r.Settings, _ = wiring.Bound[Settings](container)
 	for _, g := range graphs {

@@ -32,6 +32,7 @@ type sink[In any] struct {
 	writer writer[In]
 
 	pending []In
+	bytes   int          // of pending
 	sources []source[In] // where the pending tuples came from, in order
 	since   time.Duration
 	timer   *time.Timer // wakes the executor when the pending tuples have waited long enough
@@ -66,7 +67,8 @@ func (s *sink[In]) process(erased Batch) {
 		to := min(end, from+max(size-len(s.pending), 1))
 		s.pending = append(s.pending, in.items[from:to]...)
 		s.sources = append(s.sources, source[In]{in, from, to})
-		if len(s.pending) >= size {
+		s.bytes += in.bytes / end * (to - from)
+		if len(s.pending) >= size || s.task.node.BatchSize == 0 && s.bytes >= s.task.executor.queue.maxBytes {
 			s.settle()
 		}
 		from = to
@@ -102,7 +104,7 @@ func (s *sink[In]) settle() {
 	t := s.task
 	written := false
 	took := t.busy(func() { written = s.write(0, len(s.pending)) })
-	t.executor.queue.measure(len(s.pending), took, writesQueued*max(t.node.BatchSize, defaultWriteSize))
+	t.executor.queue.measure(len(s.pending), s.bytes, took, writesQueued*max(t.node.BatchSize, defaultWriteSize))
 	for _, src := range s.sources {
 		if written && src.to == len(src.batch.items) {
 			src.batch.Release()
@@ -110,7 +112,7 @@ func (s *sink[In]) settle() {
 	}
 	clear(s.pending)
 	clear(s.sources)
-	s.pending, s.sources = s.pending[:0], s.sources[:0]
+	s.pending, s.sources, s.bytes = s.pending[:0], s.sources[:0], 0
 }
 
 // write stores pending[from:to], and splits it until what fails stands alone. It reports false if the run ended first.

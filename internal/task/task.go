@@ -131,7 +131,7 @@ func (t *Task) close(ctx context.Context) error {
 
 // finish tells the engine that the task has sent all that it is going to.
 func (t *Task) finish() {
-	if t.run.ctx.Err() != nil {
+	if t.flushExchanges(); t.run.ctx.Err() != nil {
 		return
 	}
 	first := !t.finished.Swap(true)
