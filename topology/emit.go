@@ -37,15 +37,7 @@ func (e *Emitter[T]) EmitFrom(value T, anchors ...Held) {
 type Held struct{ hold task.Hold }
 
 // Done lets the input be acked, once all that is anchored to it is done too.
-func (h Held) Done() {
-	if h.hold != nil {
-		h.hold.Done()
-	}
-}
+func (h Held) Done() { h.hold.Done() }
 
 // Fail treats the input as if Execute had returned err: it is executed again, or becomes a dead letter.
-func (h Held) Fail(err error) {
-	if h.hold != nil {
-		h.hold.Fail(err)
-	}
-}
+func (h Held) Fail(err error) { h.hold.Fail(err) }

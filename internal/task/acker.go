@@ -48,7 +48,7 @@ func (a *acker) deliver(ids []uint64) {
 	if t.run.over.Load() {
 		return
 	}
-	result, err := t.persist(acking, func() error {
+	result, err := t.persistInBackground(acking, func() error {
 		return t.timed(func(ctx context.Context) error { return a.spout.Ack(ctx, ids) })
 	})
 	switch result {

@@ -136,10 +136,7 @@ func (b *batch[T]) isolate(from int) {
 }
 
 func (b *batch[T]) Anchors(tokens []uint64) []uint64 {
-	if b.origin == nil || b.origin.acker != nil {
-		return tokens
-	}
-	all := appendTokens(tokens, b.origin.pins)
+	all := b.origin.appendTokens(tokens)
 	added := all[len(tokens):]
 	slices.Sort(added)
 	return all[:len(tokens)+len(slices.Compact(added))]

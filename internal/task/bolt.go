@@ -24,7 +24,7 @@ func NewBolt[B, In, Out, E any](name string, constructor any, adapter BoltAdapte
 	typ := newBatchType[In]()
 	node := newNode[B](KindBolt, name, constructor, func(t *Task) runner {
 		b := &bolt[In, Out, E]{task: t, adapter: adapter, dirty: true}
-		b.holds = holds[In]{task: t, typ: typ, execute: b.execute, drained: b.finishIfDone}
+		b.holds = holds[In]{task: t, limit: t.settings().MaxHeld, typ: typ, execute: b.execute, drained: b.finishIfDone}
 		b.emitter = adapter.Emitter(&b.out)
 		b.out.hold = b.hold
 		return b
@@ -112,7 +112,7 @@ func (b *bolt[In, Out, E]) executeAll(in *batch[In]) bool {
 		if err != nil && !b.rescue(err) {
 			return false
 		}
-		b.holds.forget()
+		b.holds.seal()
 		if next = b.at + 1; next == len(in.items) {
 			return true
 		}
@@ -150,6 +150,7 @@ func (b *bolt[In, Out, E]) rescue(err error) bool {
 		if !isolated && b.tries.failed >= t.settings().Attempts {
 			// This may take long: the tuples before it needn't wait for their acks.
 			isolated = true
+			b.holds.seal()
 			b.out.flush(nil)
 			in.isolate(at)
 			b.out.flush(in.origin)
@@ -173,7 +174,7 @@ func (b *bolt[In, Out, E]) rescue(err error) bool {
 
 func (b *bolt[In, Out, E]) hold() Hold {
 	if b.in == nil {
-		return nil
+		return Hold{}
 	}
 	return b.holds.take(b.in, b.at, b.tries)
 }
@@ -235,4 +236,7 @@ func (b *bolt[In, Out, E]) finishIfDone() {
 
 func (b *bolt[In, Out, E]) idle() {}
 
-func (b *bolt[In, Out, E]) settle() { b.out.nudge() }
+func (b *bolt[In, Out, E]) settle() {
+	b.holds.settle()
+	b.out.nudge()
+}

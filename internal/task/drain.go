@@ -133,7 +133,7 @@ func (r *Run) Holdup() error {
 	for _, node := range r.graph.Nodes {
 		for _, t := range r.Tasks(node) {
 			if !t.finished.Load() && t.sendingSince.Load() == 0 {
-				return fmt.Errorf("%s has not finished, with %d tuples queued and %d held", t, t.executor.queue.length(), t.counts.held.Load())
+				return fmt.Errorf("%s has not finished, with %d tuples queued and %d held", t, t.executor.queue.length(), t.held())
 			}
 		}
 	}

@@ -74,7 +74,7 @@ func (e entrance[T]) send(items []T, tags []uint32, from *origin) {
 	if x.from == nil {
 		x.from = newOrigin()
 	}
-	x.from.bundle(from, tags[:len(items)])
+	x.from.add(from, tags[:len(items)]...)
 	x.items = append(x.items, items...)
 	x.bytes += len(items) * e.link.weight
 	if len(x.items) >= min(e.size(), maxStaged) || x.bytes >= maxStagedBytes {

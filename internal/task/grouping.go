@@ -82,8 +82,8 @@ func (b broadcast[T]) send(items []T, tags []uint32, from *origin) {
 	}
 }
 
-// slot maps a hash evenly onto 0 to n-1.
-func slot(hash uint64, n int) int {
+// bucket maps a hash evenly onto 0 to n-1.
+func bucket(hash uint64, n int) int {
 	high, _ := bits.Mul64(hash, uint64(n))
 	return int(high)
 }
@@ -97,7 +97,7 @@ func Fields[T any, K comparable](key func(T) K, hash func(K) uint64) Grouping[T]
 		return newDealer(t, func(items []T, picks []int32, at *int) {
 			for i := *at; i < len(items); i++ {
 				*at = i
-				picks[i] = int32(slot(hash(key(items[i])), len(t.ports)))
+				picks[i] = int32(bucket(hash(key(items[i])), len(t.ports)))
 			}
 		})
 	}}
@@ -115,7 +115,7 @@ func PartialKey[T any, K comparable](key func(T) K, hash func(K) uint64) Groupin
 			for i := *at; i < len(items); i++ {
 				*at = i
 				h := hash(key(items[i]))
-				target, other := slot(h, n), slot(h<<32, n-1)
+				target, other := bucket(h, n), bucket(h<<32, n-1)
 				// Both choices are made by arithmetic, since a branch on a hash can't be predicted.
 				other += int(uint(target-other-1) >> (bits.UintSize - 1))
 				target += (other - target) & int((used[other]-used[target])>>63)

@@ -44,7 +44,7 @@ func TestRegularKeysSpreadEvenly(t *testing.T) {
 	for _, stride := range []int64{1, 2, 7, 1000, 1 << 20, 1 << 40} {
 		var shares [7]int
 		for i := range int64(70_000) {
-			shares[slot(h(i*stride), len(shares))]++
+			shares[bucket(h(i*stride), len(shares))]++
 		}
 		for _, share := range shares {
 			require.InEpsilon(t, 10_000, share, 0.05, "stride %d", stride)

@@ -2,178 +2,170 @@ package task
 
 import (
 	"errors"
-	"fmt"
-	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/upspout/upspout/fault"
 )
 
 // Hold is an input that a bolt keeps open. Any goroutine may settle it, and only the first settling counts.
-type Hold interface {
-	Done()
-	// Fail treats the input as if Execute had returned err for it.
-	Fail(err error)
-	// anchor returns one more count of the input's pin, or nil.
-	anchor() *pin
+// The zero Hold stands for no input.
+type Hold struct {
+	slot holdSlot
+	use  uint64
 }
 
-// holds are the inputs that one task keeps open.
-type holds[In any] struct {
-	task    *Task
-	typ     *batchType[In]
-	execute func(*batch[In], attempts)
-	drained func() // called on the executor, when there may be nothing left to wait for
-
-	fresh   []*hold[In] // taken by the latest call that took any
-	freshAt int
-
-	slab slab[hold[In]]
-
-	awaited atomic.Bool
-	taken   int64
-	patrol  *time.Timer
+// holdSlot is a slot with its type erased. Its methods do nothing once that use of it is settled.
+type holdSlot interface {
+	done(use uint64)
+	fail(use uint64, err error)
+	// anchor returns a pin on the input.
+	anchor(use uint64) *pin
+	// enter adds the input to a bundle, and reports whether it has.
+	enter(use uint64, bundle *origin) bool
 }
 
-type hold[In any] struct {
-	owner   *holds[In]
-	pin     *pin
-	input   In
-	tries   attempts
-	settled atomic.Bool
-}
-
-func (hs *holds[In]) take(in *batch[In], at int, tries attempts) Hold {
-	t := hs.task
-	if limit := t.settings().MaxHeld; t.counts.held.Add(1) > int64(limit) {
-		t.run.Abort(fmt.Errorf("%s holds more than %d inputs: call Done on each Held sooner, or raise engine.max-held", t, limit))
+// Done lets the input be acked.
+func (h Hold) Done() {
+	if h.slot != nil {
+		h.slot.done(h.use)
 	}
-	if at != hs.freshAt {
-		hs.forget()
+}
+
+// Fail treats the input as if Execute had returned err for it.
+func (h Hold) Fail(err error) {
+	if h.slot != nil {
+		h.slot.fail(h.use, err)
 	}
-	h := hs.slab.next()
-	h.owner, h.pin, h.input, h.tries = hs, in.origin.pin(in.tags[at]), in.items[at], tries
-	hs.fresh, hs.freshAt = append(hs.fresh, h), at
-	hs.taken++
-	return h
 }
 
-func (hs *holds[In]) forget() {
-	clear(hs.fresh)
-	hs.fresh = hs.fresh[:0]
-}
-
-// revoke ends the holds of a call that failed. Its input is still open, and is retried or dead-lettered as a whole.
-func (hs *holds[In]) revoke(at int) {
-	if at == hs.freshAt {
-		for _, h := range hs.fresh {
-			if !h.settled.Swap(true) {
-				h.close()
-			}
+// enterHolds adds one entry to a bundle, which keeps count holds open.
+func enterHolds(bundle *origin, count int, at func(i int) Hold) {
+	if count == 1 {
+		if h := at(0); h.slot == nil || !h.slot.enter(h.use, bundle) {
+			bundle.addPin(nil)
 		}
-	}
-	hs.forget()
-}
-
-// await reports whether nothing is held. Otherwise drained is called when that changes, and the run fails if no hold is
-// settled for as long as a drain may take, unless the task is waiting for room downstream.
-func (hs *holds[In]) await() bool {
-	t := hs.task
-	hs.awaited.Store(true)
-	if hs.patrol != nil {
-		hs.patrol.Stop()
-	}
-	held, taken := t.counts.held.Load(), hs.taken
-	if held == 0 {
-		hs.awaited.Store(false)
-		return true
-	}
-	period, blocked := t.settings().DrainTimeout+t.node.TickEvery, t.blocked()
-	hs.patrol = time.AfterFunc(period, func() {
-		t.Do(func() {
-			// A goroutine that waits in EmitFrom has not forgotten its input.
-			heldUp := t.sendingSince.Load() != 0 || t.blocked()-blocked > period/10
-			if !heldUp && t.counts.held.Load() == held && hs.taken == taken {
-				t.run.Abort(fmt.Errorf("%s still holds %d inputs after its input has ended: call Done or Fail on each Held, in Flush at the latest", t, held))
-			}
-			hs.drained()
-		})
-	})
-	return false
-}
-
-func (h *hold[In]) anchor() *pin { return h.pin.retain() }
-
-// pinHolds returns a pin that keeps count holds open.
-func pinHolds(count int, at func(i int) Hold) *pin {
-	var parents []*pin
-	for i := range count {
-		h := at(i)
-		if h == nil {
-			continue
-		}
-		if p := h.anchor(); count == 1 {
-			return p
-		} else if p != nil {
-			parents = append(slices.Grow(parents, count-i), p)
-		}
-	}
-	return join(parents)
-}
-
-func (h *hold[In]) Done() {
-	if !h.settled.Swap(true) {
-		h.owner.task.endStreak(holding)
-		h.owner.task.recovered(holding)
-		h.close()
-	}
-}
-
-func (h *hold[In]) close() {
-	hs := h.owner
-	h.input = *new(In) // or its neighbours in the slab would keep it
-	h.pin.release()
-	if hs.task.counts.held.Add(-1) == 0 {
-		hs.task.recovered(holding)
-		if hs.awaited.Load() {
-			hs.task.Do(hs.drained)
-		}
-	}
-}
-
-func (h *hold[In]) Fail(err error) {
-	if h.settled.Swap(true) {
 		return
 	}
+	parents := make([]*pin, 0, count)
+	for i := range count {
+		if h := at(i); h.slot != nil {
+			if p := h.slot.anchor(h.use); p != nil {
+				parents = append(parents, p)
+			}
+		}
+	}
+	bundle.addPin(join(parents))
+}
+
+// A slot is where one held input is kept. Slots are recycled, and a [Hold] names one use of one.
+type slot[In any] struct {
+	owner *holds[In]
+	use   uint64 // rises when the hold is settled; the fields below are of this use only
+	open  bool
+	next  *slot[In] // in its brood, or among the free
+
+	input In
+	tries attempts
+	brood *brood[In] // nil once the hold has a pin
+	tag   uint32     // in the brood's origin
+	pin   *pin
+}
+
+// lock takes the owner's lock, unless that use is settled.
+func (s *slot[In]) lock(use uint64) bool {
+	s.owner.mu.Lock()
+	if s.use != use {
+		s.owner.mu.Unlock()
+		return false
+	}
+	return true
+}
+
+func (s *slot[In]) newPin() *pin {
+	if s.brood != nil {
+		return s.brood.origin.pin(s.tag)
+	}
+	return s.pin.retain()
+}
+
+func (s *slot[In]) anchor(use uint64) *pin {
+	if !s.lock(use) {
+		return nil
+	}
+	defer s.owner.mu.Unlock()
+	return s.newPin()
+}
+
+func (s *slot[In]) enter(use uint64, bundle *origin) bool {
+	if !s.lock(use) {
+		return false
+	}
+	if s.brood != nil {
+		bundle.add(s.brood.origin, s.tag)
+	} else {
+		bundle.addPin(s.pin.retain())
+	}
+	s.owner.mu.Unlock()
+	return true
+}
+
+func (s *slot[In]) done(use uint64) {
+	if !s.lock(use) {
+		return
+	}
+	hs := s.owner
+	hs.task.endStreak(holding)
+	hs.task.recovered(holding)
+	hs.vacate(s)
+	hs.countClosed()
+	hs.mu.Unlock()
+}
+
+func (s *slot[In]) fail(use uint64, err error) {
+	if !s.lock(use) {
+		return
+	}
+	hs, t := s.owner, s.owner.task
+	defer hs.mu.Unlock()
 	if err == nil {
 		err = errors.New("a held input failed with a nil error")
 	}
-	t := h.owner.task
-	failedAt := t.now()
+	failed := failedHold[In]{s.input, s.tries, s.newPin(), err, t.now()}
+	hs.vacate(s)
 	t.counts.failedHolds.Add(1)
 	t.Do(func() {
-		h.retry(err, failedAt)
+		failed.retry(hs)
 		t.counts.failedHolds.Add(-1)
-		h.close()
-		h.owner.drained()
+		hs.mu.Lock()
+		hs.countClosed()
+		hs.mu.Unlock()
+		hs.drained()
 	})
+}
+
+// A failedHold waits for its turn on the executor.
+type failedHold[In any] struct {
+	input In
+	tries attempts
+	pin   *pin
+	err   error
+	at    time.Duration
 }
 
 // retry executes the input again, or gives it up. The backoff runs from the failure, so that the waits of inputs that
 // failed together overlap.
-func (h *hold[In]) retry(err error, failedAt time.Duration) {
-	t := h.owner.task
-	patience := t.tripped(holding) && !fault.IsRejected(err)
-	if !h.tries.again(t, err, patience) {
-		t.giveUp(holding, payloadOf(h.input), h.pin.retain(), err, h.tries)
+func (f *failedHold[In]) retry(hs *holds[In]) {
+	t := hs.task
+	patience := t.tripped(holding) && !fault.IsRejected(f.err)
+	if !f.tries.again(t, f.err, patience) {
+		t.giveUp(holding, payloadOf(f.input), f.pin, f.err, f.tries)
 		return
 	}
-	t.failed(holding, err, patience)
-	from := newOrigin(h.pin.retain())
-	if sleep(t.run.ctx, failedAt+t.backoff(err, h.tries.failed)-t.now()) {
-		again := h.owner.typ.copyOf([]In{h.input}, []uint32{0}, from)
+	t.failed(holding, f.err, patience)
+	if sleep(t.run.ctx, f.at+t.backoff(f.err, f.tries.failed)-t.now()) {
+		from := newOrigin(f.pin)
+		again := hs.typ.copyOf([]In{f.input}, []uint32{0}, from)
 		from.release()
-		h.owner.execute(again, h.tries)
+		hs.execute(again, f.tries)
 	}
 }

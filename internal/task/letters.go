@@ -71,7 +71,7 @@ func (t *Task) storeLetters(queued []unstored) {
 	for i, u := range queued {
 		letters[i] = u.letter
 	}
-	result, _ := t.persist(storing, func() error {
+	result, _ := t.persistInBackground(storing, func() error {
 		return fault.Transient(call(func() error { return t.run.putLetters(letters) }))
 	})
 	if result == succeeded {

@@ -23,7 +23,7 @@ type origin struct {
 	fate  *fate // of its pins
 	slab  slab[pin]
 
-	// A bundle, which only an [exchange] makes, has entries that stand for those of other origins.
+	// A bundle has entries that stand for those of other origins, or for its own pins.
 	tags  []uint32
 	parts []part
 
@@ -34,7 +34,7 @@ type origin struct {
 
 // A part is the entries of a bundle, up to end, that are of one origin.
 type part struct {
-	origin *origin
+	origin *origin // the bundle itself, for its own pins
 	end    int
 }
 
@@ -54,15 +54,27 @@ func newSpoutOrigin(acker *acker, ids []uint64, born time.Duration) *origin {
 	return o
 }
 
-// bundle adds an entry for each tag of from, to an origin that is not yet shared.
-func (o *origin) bundle(from *origin, tags []uint32) {
-	o.tags = append(o.tags, tags...)
+// add gives a bundle that is not yet shared an entry for each tag of from.
+func (o *origin) add(from *origin, tags ...uint32) {
+	if len(tags) == 1 { // as for each hold, where a copy would cost a call
+		o.tags = append(o.tags, tags[0])
+	} else {
+		o.tags = append(o.tags, tags...)
+	}
 	if last := len(o.parts) - 1; last >= 0 && o.parts[last].origin == from {
 		o.parts[last].end = len(o.tags)
 		return
 	}
-	from.retain()
+	if from != o {
+		from.retain()
+	}
 	o.parts = append(o.parts, part{from, len(o.tags)})
+}
+
+// addPin is like add, and takes over one count of p.
+func (o *origin) addPin(p *pin) {
+	o.add(o, uint32(len(o.pins)))
+	o.pins = append(o.pins, p)
 }
 
 func (o *origin) retain() {
@@ -81,7 +93,9 @@ func (o *origin) release() {
 		releaseAll(o.pins)
 	}
 	for _, p := range o.parts {
-		p.origin.release()
+		if p.origin != o {
+			p.origin.release()
+		}
 	}
 	clear(o.pins)
 	clear(o.parts)
@@ -110,7 +124,10 @@ func (o *origin) pin(tag uint32) *pin {
 		return nil
 	case len(o.parts) > 0:
 		i := sort.Search(len(o.parts), func(i int) bool { return int(tag) < o.parts[i].end })
-		return o.parts[i].origin.pin(o.tags[tag])
+		if from := o.parts[i].origin; from != o {
+			return from.pin(o.tags[tag])
+		}
+		return o.pins[o.tags[tag]].retain()
 	case o.acker == nil:
 		return o.pins[min(int(tag), len(o.pins)-1)].retain()
 	}
@@ -126,6 +143,19 @@ func (o *origin) pin(tag uint32) *pin {
 	p.count, p.id, p.fate = 2, o.ids[tag], o.fate // the origin's count and the caller's
 	o.pins[tag] = p
 	return p
+}
+
+// appendTokens adds the tokens of the engine's inputs that o descends from.
+func (o *origin) appendTokens(tokens []uint64) []uint64 {
+	if o == nil || o.acker != nil {
+		return tokens
+	}
+	for _, p := range o.parts {
+		if p.origin != o {
+			tokens = p.origin.appendTokens(tokens)
+		}
+	}
+	return appendTokens(tokens, o.pins)
 }
 
 // countUp makes tags hold 0, 1, 2, ... for at least n entries.

@@ -46,8 +46,9 @@ type Outlet[T any] struct {
 
 	// What EmitFrom adds. It was emitted before any of items[sent:].
 	joined     []T
-	joinedPins []*pin
+	joinedFrom *origin // a bundle; nil while nothing is joined
 	joinedTags []uint32
+	joinedSize int // at which they are sent
 }
 
 func (o *Outlet[T]) init(t *Task) {
@@ -75,20 +76,24 @@ func (o *Outlet[T]) EmitMessage(value T, id uint64) {
 
 func (o *Outlet[T]) published() int { return int(atomic.LoadInt32(&o.n)) }
 
-// Hold keeps the input that is being executed open. It returns nil where there is no input.
+// Hold keeps the input that is being executed open. It returns the zero Hold where there is no input.
 func (o *Outlet[T]) Hold() Hold { return o.hold() }
 
 // EmitFrom adds a tuple that descends from count held inputs. Any goroutine may call it.
 func (o *Outlet[T]) EmitFrom(value T, count int, anchor func(i int) Hold) {
-	from := pinHolds(count, anchor)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.published() > o.sent {
 		o.send()
 	}
-	o.joined, o.joinedPins = append(o.joined, value), append(o.joinedPins, from)
-	if len(o.joined) >= len(o.items) || len(o.joined)*o.weight >= maxStagedBytes {
+	if o.joinedFrom == nil {
+		o.joinedFrom = newOrigin()
+	}
+	enterHolds(o.joinedFrom, count, anchor)
+	o.joined = append(o.joined, value)
+	if n := len(o.joined); n >= o.joinedSize || n*o.weight >= maxStagedBytes {
 		o.send()
+		o.joinedSize = min(4*n, o.wanted())
 	}
 	o.arm()
 }
@@ -229,12 +234,10 @@ func (o *Outlet[T]) send() {
 	t.sendingSince.Store(int64(start))
 	if n := len(o.joined); n > 0 {
 		o.joinedTags = countUp(o.joinedTags, n)
-		from := newOrigin(o.joinedPins...)
-		o.route(o.joined, o.joinedTags[:n], from)
-		from.release()
+		o.route(o.joined, o.joinedTags[:n], o.joinedFrom)
+		o.joinedFrom.release()
 		clear(o.joined)
-		clear(o.joinedPins)
-		o.joined, o.joinedPins = o.joined[:0], o.joinedPins[:0]
+		o.joined, o.joinedFrom = o.joined[:0], nil
 	}
 	if first, end := o.sent, o.published(); first < end {
 		o.sent = end

@@ -103,6 +103,15 @@ func (t *Task) persist(what activity, f func() error) (outcome, error) {
 	return t.retry(t.run.ctx, what, new(attempts), f(), f)
 }
 
+// persistInBackground is persist for what no executor waits in, so that a call which hangs shows in health all the same.
+func (t *Task) persistInBackground(what activity, f func() error) (outcome, error) {
+	return t.persist(what, func() error {
+		t.awaitedSince[what].Store(int64(t.now()))
+		defer t.awaitedSince[what].Store(0)
+		return f()
+	})
+}
+
 // tripped reports whether so many tuples in a row have failed that the fault can't be in the data.
 func (t *Task) tripped(what activity) bool {
 	return t.streaks[what].Load() >= int64(t.settings().Streak)

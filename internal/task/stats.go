@@ -5,12 +5,12 @@ import (
 	"time"
 )
 
-// counts are a task's counters. All change once per batch, or on a slow path.
+// counts are a task's counters. The atomic ones change once per batch, or on a slow path.
 type counts struct {
 	received, emitted, rejected, acked atomic.Int64
 	failures, deadLetters              atomic.Int64
-	held                               atomic.Int64
-	failedHolds                        atomic.Int64 // of held, those that wait for their retry
+	holdsTaken, holdsClosed            int32        // each has one writer at a time, and may wrap around
+	failedHolds                        atomic.Int64 // held inputs that wait for their retry
 	busy, blocked                      atomic.Int64 // nanoseconds
 	latency                            atomic.Int64 // microseconds, summed over the acked messages
 }
@@ -42,7 +42,7 @@ func (t *Task) Stats() Stats {
 	c := &t.counts
 	s := Stats{
 		Received: c.received.Load(), Emitted: c.emitted.Load(), Rejected: c.rejected.Load(), Acked: c.acked.Load(),
-		Failures: c.failures.Load(), DeadLetters: c.deadLetters.Load(), Held: c.held.Load(),
+		Failures: c.failures.Load(), DeadLetters: c.deadLetters.Load(), Held: int64(t.held()),
 		Blocked: t.blocked(),
 		Latency: float64(c.latency.Load()) / 1e6,
 		Sent:    make(map[string]int64, len(t.links)),
@@ -58,6 +58,12 @@ func (t *Task) Stats() Stats {
 		s.Sent[l.edge.To] += l.sent.Load()
 	}
 	return s
+}
+
+// held returns how many inputs the task holds.
+func (t *Task) held() int {
+	closed := atomic.LoadInt32(&t.counts.holdsClosed)
+	return int(atomic.LoadInt32(&t.counts.holdsTaken) - closed)
 }
 
 func (t *Task) blocked() time.Duration { return t.spent(&t.counts.blocked, &t.sendingSince) }

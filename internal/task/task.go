@@ -37,6 +37,7 @@ type Task struct {
 	sendingSince atomic.Int64 // 0 unless tuples are being pushed
 	progress     atomic.Int64 // when a call was last seen to end
 	troubles     [activities]atomic.Pointer[trouble]
+	awaitedSince [activities]atomic.Int64 // of a call in the background that has not returned; otherwise 0
 	errors       errorLog
 	size         atomic.Pointer[sized]
 	finished     atomic.Bool

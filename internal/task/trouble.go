@@ -75,6 +75,9 @@ func (t *Task) Trouble() error {
 		if tr := t.troubles[what].Load(); tr != nil && (what != reading || !t.readsAgain(tr)) {
 			return fmt.Errorf("%s has been retrying %s for %s: %s", t, what, rounded(now-tr.since), tr.cause)
 		}
+		if since := time.Duration(t.awaitedSince[what].Load()); since != 0 && now-since > t.settings().StuckAfter {
+			return fmt.Errorf("%s has been stuck in %s for %s", t, what, rounded(now-since))
+		}
 	}
 	if stuck := t.InCall(); stuck > t.settings().StuckAfter {
 		return fmt.Errorf("%s has been stuck in one call for %s", t, rounded(stuck))

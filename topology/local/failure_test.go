@@ -356,3 +356,30 @@ func TestAPanickingKeyOnOneOfTwoEdgesHoldsBackOnlyItsOwnAck(t *testing.T) {
 type downStore struct{ deadletter.Store }
 
 func (downStore) Put(context.Context, []deadletter.Letter) error { return errors.New("down") }
+
+// hangingAck is a spout whose Ack waits until it is let go.
+type hangingAck struct {
+	counter
+	letGo chan struct{}
+}
+
+func (h *hangingAck) Ack(context.Context, []uint64) error {
+	<-h.letGo
+	return nil
+}
+
+func TestAnAckThatHangsFailsHealth(t *testing.T) {
+	t.Parallel()
+	spout := &hangingAck{counter{end: 1, block: true}, make(chan struct{})}
+	topo := topology.New("hanging")
+	topology.AddSpout[*hangingAck](topo, "source", func() *hangingAck { return spout })
+
+	cluster, err := local.NewCluster(quiet, setting("engine.stuck-after", "10ms"))
+	require.NoError(t, err)
+	require.NoError(t, cluster.Submit(t.Context(), topo))
+	require.Eventually(t, func() bool { return cluster.Health() != nil }, time.Minute, time.Millisecond)
+	require.ErrorContains(t, cluster.Health(), `spout "source" task 0 has been stuck in an ack for`)
+	close(spout.letGo)
+	require.Eventually(t, func() bool { return cluster.Health() == nil }, time.Minute, time.Millisecond)
+	require.NoError(t, cluster.Close())
+}

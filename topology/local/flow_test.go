@@ -2,6 +2,7 @@ package local_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -137,4 +138,66 @@ func TestQuickBoltsBuildNoBacklogAheadOfASlowOne(t *testing.T) {
 
 	require.NoError(t, local.Run(t.Context(), topo))
 	require.Less(t, ahead.Load(), int64(500), "tuples that a drain would have to wait for")
+}
+
+func TestFewLargeTuplesWait(t *testing.T) {
+	t.Parallel()
+	megabyte := make([]byte, 1<<20)
+	for name, small := range map[string]int64{"from the start": 0, "after many small ones": 200_000} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var emitted, large atomic.Int64
+			topo := topology.New("large")
+			source := topology.AddSpoutFunc(topo, "source", func(_ context.Context, out *topology.Source[[]byte]) error {
+				if emitted.Add(1) <= small {
+					out.Emit(nil, 0)
+					return nil
+				}
+				time.Sleep(time.Millisecond) // as making a megabyte takes
+				out.Emit(megabyte, 0)
+				large.Add(1)
+				return nil
+			})
+			passed := topology.AddBoltFunc(topo, "bolt", func(_ context.Context, in []byte, out *topology.Emitter[[]byte]) error {
+				out.Emit(in)
+				return nil
+			}).From(topology.Shuffle(source))
+			topology.AddSinkFunc(topo, "sink", func(ctx context.Context, batch [][]byte) error {
+				if batch[len(batch)-1] != nil {
+					<-ctx.Done()
+				}
+				return ctx.Err()
+			}).From(topology.Shuffle(passed))
+
+			stop := background(t, topo, setting("engine.drain-timeout", "10ms"))
+			waiting := awaitStandstill(t, &large)
+			require.Error(t, stop())
+			require.Less(t, waiting, int64(500), "megabytes in memory")
+		})
+	}
+}
+
+func TestABoltTakesLittleInputWhileItsHoldsFail(t *testing.T) {
+	t.Parallel()
+	const total, outageFrom = 100_000, 20_000
+	var failures, newest atomic.Int64
+	topo := topology.New("outage")
+	numbers, acks := addCounter(topo, total, false)
+	topology.AddBoltFunc(topo, "async", func(_ context.Context, n int, out *emitter) error {
+		held := out.Hold()
+		if n < outageFrom || failures.Load() > 50 {
+			held.Done()
+			return nil
+		}
+		if newest.Store(max(newest.Load(), int64(n))); n == outageFrom {
+			failures.Add(1)
+		}
+		held.Fail(topology.Transient(errors.New("down")))
+		return nil
+	}).From(numbers)
+
+	keys := map[string]string{"engine.max-backoff": "5ms", "engine.queue-size": "1000", "engine.max-held": "5000"}
+	require.NoError(t, local.Run(t.Context(), topo, local.Config(keys), quiet))
+	require.Len(t, acks.get(), total)
+	require.Less(t, newest.Load(), int64(outageFrom+3000), "inputs taken during 50 rounds of retries")
 }

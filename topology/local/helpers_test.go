@@ -3,8 +3,10 @@ package local_test
 import (
 	"context"
 	"io"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -21,6 +23,9 @@ import (
 type emitter = topology.Emitter[int]
 
 var quiet = local.Logger(zap.NewNop())
+
+// crowd is so many tasks that they share their routes.
+func crowd() int { return 4 * runtime.GOMAXPROCS(0) }
 
 // list collects values from any goroutine.
 type list[T any] struct {
@@ -93,4 +98,15 @@ func background(t *testing.T, topo *topology.Topology, opts ...local.Option) (st
 		cancel()
 		return <-result
 	}
+}
+
+// awaitStandstill returns a count once it has risen, and then stayed the same for a while.
+func awaitStandstill(t *testing.T, count *atomic.Int64) (last int64) {
+	t.Helper()
+	require.Eventually(t, func() bool {
+		before := last
+		last = count.Load()
+		return last > 0 && last == before
+	}, time.Minute, 200*time.Millisecond)
+	return last
 }

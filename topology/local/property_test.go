@@ -183,6 +183,9 @@ func (w *world) inputs(tasks int) (inputs []topology.Input[traced]) {
 func (w *world) addNode(i int, spout bool) {
 	name, stream, seed := fmt.Sprint("node", i), new(worldStream), w.random.Uint64()
 	executors, tasks := 1+w.random.IntN(3), 1+w.random.IntN(4)
+	if w.random.IntN(5) == 0 {
+		tasks = crowd()
+	}
 	randomOf := func(t *topology.Task) *rand.Rand { return rand.New(rand.NewPCG(seed, uint64(t.Index()))) }
 	switch {
 	case spout:
