@@ -2,18 +2,12 @@ package topology
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/upspout/upspout/internal/task"
 	"github.com/upspout/upspout/internal/wiring"
 )
-
-// A name is also part of configuration keys, of Storm's ids and of file names there.
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,99}$`)
-
-const nameRule = "a name has up to 100 letters, digits, - and _, and begins with a letter or digit"
 
 // newFault makes a fault of text, whose first line continues a sentence about the subject. Further lines are hints.
 func newFault(subject string, site wiring.Site, text string) wiring.Fault {
@@ -26,8 +20,8 @@ func (t *Topology) check() (ordered []*node, faults []wiring.Fault) {
 	topologyFault := func(format string, args ...any) {
 		faults = append(faults, newFault(fmt.Sprintf("topology %q", t.name), t.site, fmt.Sprintf(format, args...)))
 	}
-	if !validName.MatchString(t.name) {
-		topologyFault("can't have that name: %s", nameRule)
+	if !task.ValidName(t.name) {
+		topologyFault("can't have that name: %s", task.NameRule)
 	}
 	if t.workers < 1 {
 		topologyFault("has Workers(%d), but that must be above 0", t.workers)
@@ -40,8 +34,8 @@ func (t *Topology) check() (ordered []*node, faults []wiring.Fault) {
 	for _, n := range t.nodes {
 		checked := *n // so that checking twice doesn't report twice
 		checked.faults = slices.Clone(n.faults)
-		if !validName.MatchString(n.spec.Name) {
-			checked.faultf("can't have that name: %s", nameRule)
+		if !task.ValidName(n.spec.Name) {
+			checked.faultf("can't have that name: %s", task.NameRule)
 		}
 		if first, taken := named[n.spec.Name]; taken {
 			checked.faultf("has the same name as the %s at %s", first.spec.Kind, first.spec.Component.Site)

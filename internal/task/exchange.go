@@ -6,8 +6,12 @@ import (
 	"sync/atomic"
 )
 
-// sendersPerExchange is the fewest tasks that are worth an exchange.
-const sendersPerExchange = 4
+const (
+	// sendersPerExchange is the fewest tasks that are worth an exchange.
+	sendersPerExchange = 4
+	// manyTargets are worth one even for a single task.
+	manyTargets = 128
+)
 
 // An exchange is a route that several senders share. Where there are many more senders than cores, each has only a
 // tuple or two for each target, and handing those over costs more than all else. An exchange gathers what its senders
@@ -38,7 +42,9 @@ type exchangeKey struct {
 
 func wantsExchange(l *link) bool {
 	_, shared := l.ports[0].(*Task) // any other port belongs to one sender
-	return shared && l.task.node.Tasks >= sendersPerExchange*l.task.run.runtime.cores
+	crowd := l.task.node.Tasks >= sendersPerExchange*l.task.run.runtime.cores
+	// A spout fills its outlet, but a bolt sends at the end of each input batch.
+	return shared && (crowd || l.task.node.Kind == KindBolt && len(l.ports) >= manyTargets)
 }
 
 // joinExchange returns l's way into an exchange.

@@ -6,17 +6,14 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 
 	"github.com/spf13/cobra"
 
+	"github.com/upspout/upspout/internal/task"
 	"github.com/upspout/upspout/topology"
 	"github.com/upspout/upspout/topology/storm/internal/bridge"
 	"github.com/upspout/upspout/topology/storm/internal/nimbus"
 )
-
-// validName is what may stand for a topology's name, which Storm also uses in the names of files.
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,99}$`)
 
 type submitFlags struct {
 	binary, name              string
@@ -73,8 +70,8 @@ func (p commands) choose(args []string, rename string) ([]*topology.Topology, er
 	if rename != "" && len(chosen) > 1 {
 		return nil, refusef("--name is for one topology: choose among %s", names(chosen))
 	}
-	if rename != "" && !validName.MatchString(rename) {
-		return nil, refusef("--name %q: a name has up to 100 letters, digits, - and _, and begins with a letter or digit", rename)
+	if rename != "" && !task.ValidName(rename) {
+		return nil, refusef("--name %q: %s", rename, task.NameRule)
 	}
 	return chosen, nil
 }
