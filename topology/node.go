@@ -33,7 +33,7 @@ func set[T int | time.Duration](n *node, method string, field *T, value T) {
 	*field = value
 }
 
-// PerWorker, given to Executors, asks for as many as there are workers, be that by [Topology.Workers] or by the key
+// PerWorker makes Executors ask for as many as there are workers, be that by [Topology.Workers] or by the key
 // storm.workers.
 const PerWorker = math.MinInt32
 
