@@ -10,6 +10,8 @@ import (
 const (
 	// batchesPerWindow is how many batches of the preferred size fill a queue.
 	batchesPerWindow = 8
+	// crowdedQueue is how far a queue shrinks for being one of many.
+	crowdedQueue = 256
 	// smallBatch is the size up to which copying a batch costs less than handling it.
 	smallBatch = 128
 )
@@ -44,8 +46,13 @@ type queue struct {
 	closed bool
 }
 
-func (q *queue) init(node *Node, settings *Settings) {
+func (q *queue) init(node *Node, runtime *Runtime) {
+	settings := &runtime.Settings
 	size := settings.QueueSize
+	if node.Kind == KindBolt && node.Executors > 2*runtime.cores {
+		// Executors that have to take turns on the cores gain nothing from long queues, which only outgrow the caches.
+		size = max(size/node.Executors*2*runtime.cores, min(size, crowdedQueue))
+	}
 	q.maxBytes = max(settings.QueueMegabytes<<20/node.Executors, 1)
 	q.ready.L, q.room.L = &q.mu, &q.mu
 	first := 2 * batchesPerWindow

@@ -87,7 +87,7 @@ func (r *Runtime) NewRun(ctx context.Context, g *Graph, executors []Placement, o
 
 func (r *Run) addExecutor(node *Node, indexes []int) {
 	e := &executor{run: r, node: node, exited: make(chan struct{})}
-	e.queue.init(node, &r.runtime.Settings)
+	e.queue.init(node, r.runtime)
 	for _, index := range indexes {
 		t := &Task{run: r, node: node, index: index, executor: e, attempt: 1}
 		t.log = r.runtime.log.WithLazy(zap.String("topology", r.graph.Name), zap.String("component", node.Name), zap.Int("task", index))
