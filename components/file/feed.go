@@ -17,7 +17,7 @@ import (
 
 // A batch leaves when it has this many rows or took this much text, and always before its reader waits.
 const (
-	batchRows  = 1024
+	batchRows  = 4096
 	batchBytes = 256 << 10
 	batches    = 4
 )
