@@ -3,10 +3,12 @@ package repository
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -50,6 +52,18 @@ func (b postgresBackend) announce(log *zap.Logger, prefix string) {
 	log.Info("using Postgres", zap.Stringer(prefix, b))
 }
 
+func (b postgresBackend) peek(ctx context.Context) (driver.Conn, string, error) {
+	conn, err := b.Connect(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	names := sqlconn.Column[string](ctx, conn, "SELECT quote_ident(current_schema())")
+	if len(names) == 0 {
+		return nil, "", conn.Close()
+	}
+	return conn, names[0], nil
+}
+
 func (postgresBackend) lock(ctx context.Context, pool *sql.DB) (func(), error) {
 	return holdLock(ctx, func() (*sql.Tx, error) {
 		tx, err := pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted, ReadOnly: true}) // a standby allows no more
@@ -86,6 +100,18 @@ func (sqliteBackend) dialect() Dialect { return SQLite }
 
 func (b sqliteBackend) announce(log *zap.Logger, prefix string) {
 	log.Info("using SQLite, since "+prefix+".url is not set", zap.String("file", b.path))
+}
+
+// peek leaves it to lock to explain a file that can't be opened.
+func (b sqliteBackend) peek(ctx context.Context) (driver.Conn, string, error) {
+	conn, err := b.Connect(ctx)
+	if err != nil {
+		return nil, "", nil //nolint:nilerr // see above
+	}
+	if !slices.Contains(sqlconn.Column[string](ctx, conn, "PRAGMA journal_mode"), "wal") {
+		return nil, "", conn.Close()
+	}
+	return conn, "main", nil
 }
 
 // lock also creates the database. The lock is a transaction on a second, empty file, as SQLite has one writer a file.

@@ -48,6 +48,9 @@ type DB struct {
 type backend interface {
 	driver.Connector
 	dialect() Dialect
+	// peek connects before the lock is taken, and names in SQL the namespace in which migrations create their tables.
+	// It gives no connection if the database has yet to be set up.
+	peek(ctx context.Context) (conn driver.Conn, namespace string, err error)
 	// lock keeps other processes from migrating until unlock is called. Pool is the one that will migrate.
 	lock(ctx context.Context, pool *sql.DB) (unlock func(), err error)
 	// announce says where the data lands.
@@ -96,7 +99,19 @@ func (db *DB) Dialect() Dialect { return db.backend.dialect() }
 
 // Start connects and migrates. Its error is transient only if waiting can help: a wrong password or an unknown
 // database is final.
-func (db *DB) Start(ctx context.Context) error { return db.final(db.prepare(ctx)) }
+func (db *DB) Start(ctx context.Context) error {
+	if db.ready.Load() {
+		return nil
+	}
+	conn, err := db.pool.Conn(ctx) // the pool prepares the database, and keeps the connection
+	if err == nil {
+		return conn.Close()
+	}
+	if failure, ok := errors.AsType[unprepared](err); ok {
+		return db.final(failure.error)
+	}
+	return db.final(sqlconn.Late(err))
+}
 
 // final makes a server's refusal an error that is not retried, and that says what to correct.
 func (db *DB) final(err error) error {
@@ -120,28 +135,38 @@ func (db *DB) Close() error {
 	return errors.Join(db.pool.Close(), db.reserved.Close())
 }
 
-// prepare migrates, once. After a failure the next call tries again.
-func (db *DB) prepare(ctx context.Context) error {
+// prepare migrates, once. After a failure the next call tries again. If there was nothing to migrate,
+// it may return the connection on which it found that out.
+func (db *DB) prepare(ctx context.Context) (driver.Conn, error) {
 	if db.ready.Load() {
-		return nil
+		return nil, nil
 	}
 	db.wanted.Store(true)
 	select {
 	case db.preparing <- struct{}{}:
 		defer func() { <-db.preparing }()
 	case <-ctx.Done():
-		return sqlconn.Late(ctx.Err())
+		return nil, sqlconn.Late(ctx.Err())
 	}
 	if db.ready.Load() {
-		return nil
+		return nil, nil
 	}
-	if err := db.migrate(ctx, db.schemas); err != nil {
-		return err
+	conn, err := db.connectIfMigrated(ctx)
+	if conn == nil && err == nil {
+		err = db.migrate(ctx, db.schemas)
+	}
+	if err != nil {
+		return nil, err
 	}
 	db.backend.announce(db.log, db.prefix)
 	db.ready.Store(true)
-	return nil
+	return conn, nil
 }
+
+// unprepared carries the error of prepare through a pool.
+type unprepared struct{ error }
+
+func (u unprepared) Unwrap() error { return u.error }
 
 // preparedConnector gives out no connection before the migrations have run.
 type preparedConnector struct {
@@ -150,8 +175,12 @@ type preparedConnector struct {
 }
 
 func (c preparedConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	if err := c.db.prepare(ctx); err != nil {
-		return nil, fault.Transient(err) // whatever went wrong, the caller's data is not at fault
+	conn, err := c.db.prepare(ctx)
+	switch {
+	case err != nil:
+		return nil, fault.Transient(unprepared{err}) // whatever went wrong, the caller's data is not at fault
+	case conn != nil:
+		return conn, nil
 	}
 	return c.Connector.Connect(ctx)
 }

@@ -3,11 +3,13 @@ package repository
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lib/pq"
@@ -81,6 +83,23 @@ func (db *DB) Migrate(ctx context.Context, schema Schema) error {
 	return db.migrate(ctx, schemas)
 }
 
+// connectIfMigrated returns a connection if every migration is on record, and otherwise nil. It spares the usual
+// start the lock, and two of three connections.
+func (db *DB) connectIfMigrated(ctx context.Context) (driver.Conn, error) {
+	conn, namespace, err := db.backend.peek(ctx)
+	if conn == nil {
+		return nil, sqlconn.Late(err)
+	}
+	for _, schema := range db.schemas {
+		applied := sqlconn.Column[int64](ctx, conn, "SELECT version_id FROM "+namespace+"."+schema.versionTable())
+		pending := func(s *goose.Source) bool { return !slices.Contains(applied, s.Version) }
+		if provider, err := db.provider(db.pool.DB, schema); err != nil || slices.ContainsFunc(provider.ListSources(), pending) {
+			return nil, conn.Close() // migrate meets any error again, and explains it
+		}
+	}
+	return conn, nil
+}
+
 // migrate has a pool of its own, since the lock takes a connection and the main pool may have only one.
 func (db *DB) migrate(ctx context.Context, schemas []Schema) error {
 	pool := sql.OpenDB(db.backend)
@@ -98,10 +117,10 @@ func (db *DB) migrate(ctx context.Context, schemas []Schema) error {
 	return nil
 }
 
-func (db *DB) apply(ctx context.Context, pool *sql.DB, schema Schema) error {
+func (db *DB) provider(pool *sql.DB, schema Schema) (*goose.Provider, error) {
 	files, err := schema.filesFor(db.Dialect())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	dialect := goose.DialectPostgres
 	if db.Dialect() == SQLite {
@@ -110,8 +129,13 @@ func (db *DB) apply(ctx context.Context, pool *sql.DB, schema Schema) error {
 	provider, err := goose.NewProvider(dialect, pool, files,
 		goose.WithTableName(schema.versionTable()), goose.WithDisableGlobalRegistry(true))
 	if errors.Is(err, goose.ErrNoMigrations) {
-		return fmt.Errorf("found no file such as 00001_create.sql or %s/00001_create.sql", db.Dialect())
+		return nil, fmt.Errorf("found no file such as 00001_create.sql or %s/00001_create.sql", db.Dialect())
 	}
+	return provider, err
+}
+
+func (db *DB) apply(ctx context.Context, pool *sql.DB, schema Schema) error {
+	provider, err := db.provider(pool, schema)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
@@ -102,6 +103,29 @@ func TestALaterVersionAppliesOnlyItsNewMigrations(t *testing.T) {
 			require.Equal(t, []item{{"a", 2}}, all(t, items))
 		}
 	})
+}
+
+func TestABootWithNothingToMigrateDoesNotWaitForTheLock(t *testing.T) {
+	t.Parallel()
+	config := repository.Config{URL: postgres.URL(t)}
+	first := dbtest.Open(t, config, repository.UserSchema())
+	require.NoError(t, first.InTx(t.Context(), func(ctx context.Context) error {
+		_, err := first.Conn(ctx).ExecContext(ctx, "SELECT pg_advisory_xact_lock(hashtext('upspout_migrations'), hashtext(current_schema()))")
+		require.NoError(t, err)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		return dbtest.Open(t, config, repository.UserSchema()).Start(ctx)
+	}))
+}
+
+func TestMigrationsOfASchemaLaterInTheSearchPathDoNotCount(t *testing.T) {
+	t.Parallel()
+	address := postgres.Start(t).URL()
+	public := dbtest.Open(t, repository.Config{URL: address}, repository.UserSchema())
+	dbtest.Exec(t, public, "CREATE SCHEMA tenant")
+
+	tenant := dbtest.Open(t, repository.Config{URL: address + "&search_path=tenant,public"}, repository.UserSchema())
+	dbtest.Exec(t, tenant, "SELECT FROM tenant.example_users")
 }
 
 func TestABrokenMigrationEndsTheBootAndNamesItsFile(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 type Binary []byte
 
 // Batch is the only argument of a statement that takes many rows within a transaction. SQLite runs the statement for
-// each row. On Postgres the statement is a COPY, and a row is one string of whole lines without the last line break.
+// each list of arguments. On Postgres the statement is a COPY, and a list is one string of whole lines without the last line break.
 type Batch iter.Seq2[[]driver.NamedValue, error]
 
 func asBatch(args []driver.NamedValue) (Batch, bool) {
@@ -82,4 +82,21 @@ func (t tx) Rollback() error { return t.finish(t.inner.Rollback) }
 // interrupted returns the error of a call that ctx cut short. A database that is too slow is not the data's fault.
 func interrupted(ctx context.Context) error {
 	return Late(ctx.Err())
+}
+
+// Column returns the values of a query's one column, up to any error or NULL. Conn is of this package, and in no pool.
+func Column[T int64 | string](ctx context.Context, conn driver.Conn, query string) (values []T) {
+	rows, err := conn.(driver.QueryerContext).QueryContext(ctx, query, nil)
+	if err != nil {
+		return nil
+	}
+	defer rows.Close()
+	for row := make([]driver.Value, 1); rows.Next(row) == nil; {
+		value, ok := row[0].(T)
+		if !ok {
+			break
+		}
+		values = append(values, value)
+	}
+	return values
 }
