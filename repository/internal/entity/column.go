@@ -99,6 +99,10 @@ func (c *Column) Value(entity reflect.Value) (driver.Value, error) {
 		return nil, nil
 	}
 	switch c.kind {
+	case kindString:
+		return field.String(), nil
+	case kindInt:
+		return field.Int(), nil
 	case kindJSON:
 		text, err := json.Marshal(field.Addr().Interface())
 		return string(text), err
