@@ -33,6 +33,7 @@ var suites = []harness.Suite{
 	engine.Suite,
 	admin.Suite,
 	database.Suite,
+	database.LargeSuite,
 	database.MemorySuite,
 	container.Suite,
 	rules.Suite,

@@ -21,7 +21,7 @@ func upsertMemory(ctx context.Context, s *server, r *harness.Report) error {
 				return 0, err
 			}
 			peak, err := harness.PeakMemory(ctx, program, "--database.url", s.url, "--input.path", path)
-			return peak, errors.Join(err, s.expectUsers(ctx, n))
+			return peak, errors.Join(err, postgresStore(s).expectUsers(ctx, n))
 		})
 }
 
@@ -32,7 +32,7 @@ func queueMemory(ctx context.Context, s *server, r *harness.Report) error {
 				return 0, err
 			}
 			peak, err := harness.PeakMemory(ctx, program, "--database.url", s.url, "--jobs.until-empty=true")
-			return peak, errors.Join(err, s.expect(ctx, "SELECT count(*) FROM upspout_queue", 0))
+			return peak, errors.Join(err, expect(ctx, s.bare, "SELECT count(*) FROM upspout_queue", 0))
 		})
 }
 

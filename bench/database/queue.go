@@ -67,6 +67,6 @@ func (s *server) draining(ctx context.Context, keys int) harness.Side {
 			return local.Run(ctx, t, local.Config(map[string]string{"database.url": s.url, "jobs.until-empty": "true"}))
 		})()
 		return rate, errors.Join(err, harness.Expect("jobs worked", worked, queueItems),
-			s.expect(ctx, "SELECT count(*) FROM upspout_queue", 0))
+			expect(ctx, s.bare, "SELECT count(*) FROM upspout_queue", 0))
 	}
 }

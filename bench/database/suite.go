@@ -1,5 +1,5 @@
 // Package database measures the repositories, the queue and the job "upsert" on a Postgres with its own default
-// settings, on loopback.
+// settings, on loopback, and that job on SQLite too.
 package database
 
 import (
@@ -16,8 +16,23 @@ import (
 // Suite measures speed.
 var Suite = harness.Suite{
 	Name:  "database",
-	About: "bulk upsert and insert, a CSV file into Postgres, and the queue against River",
-	Run:   onServer(measurement{"upsert", upserts}, measurement{"insert", inserts}, measurement{"queue", queues}),
+	About: "bulk upsert and insert, a CSV file into Postgres and SQLite, and the queue against River",
+	Run: onServer(
+		measurement{"upsert", upserts},
+		measurement{"file into SQLite", onSQLite(sweptFile)},
+		measurement{"100 rows into Postgres", onPostgres(smallFile)},
+		measurement{"100 rows into SQLite", onSQLite(smallFile)},
+		measurement{"insert", inserts},
+		measurement{"queue", queues},
+	),
+}
+
+// LargeSuite measures speed at a size where the table no longer fits the database's cache.
+var LargeSuite = harness.Suite{
+	Name:  "large",
+	About: "10 million rows of CSV into Postgres and SQLite",
+	Long:  true,
+	Run:   onServer(measurement{"Postgres", onPostgres(largeFile)}, measurement{"SQLite", onSQLite(largeFile)}),
 }
 
 // MemorySuite measures the peak memory of whole programs, on Linux.
@@ -78,9 +93,9 @@ func (s *server) empty(ctx context.Context, table string) error {
 }
 
 // expect checks the one number that query gives.
-func (s *server) expect(ctx context.Context, query string, want int) error {
+func expect(ctx context.Context, db *sql.DB, query string, want int) error {
 	var got int
-	if err := s.bare.QueryRowContext(ctx, query).Scan(&got); err != nil {
+	if err := db.QueryRowContext(ctx, query).Scan(&got); err != nil {
 		return err
 	}
 	return harness.Expect(query, got, want)

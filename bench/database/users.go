@@ -2,13 +2,11 @@ package database
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"strconv"
 
-	"github.com/upspout/upspout/bench/harness"
 	"github.com/upspout/upspout/repository"
 )
 
@@ -41,20 +39,4 @@ func writeCSV(n int) (string, error) {
 		}
 	}
 	return file.Name(), errors.Join(out.Flush(), file.Close())
-}
-
-func (s *server) expectUsers(ctx context.Context, n int) error {
-	return s.expect(ctx, `SELECT count(*) FROM example_users
-		WHERE name = 'User ' || id AND email = 'user' || id || '@example.com' AND age = 18 + id % 60`, n)
-}
-
-// storing times work, which must put the first n users into the empty table.
-func (s *server) storing(ctx context.Context, n int, work func() error) harness.Side {
-	return func() (float64, error) {
-		if err := s.empty(ctx, "example_users"); err != nil {
-			return 0, err
-		}
-		rate, err := harness.Rate(n, work)()
-		return rate, errors.Join(err, s.expectUsers(ctx, n))
-	}
 }
