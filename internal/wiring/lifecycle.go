@@ -117,7 +117,7 @@ func (s *starter) retry(ctx context.Context, subject fmt.Stringer, f func() erro
 			break // the attempt was cut short, and says less than the one before it
 		}
 		if !fault.IsTransient(err) {
-			return &failure{fmt.Sprintf("%v\n    from %s", err, subject), err}
+			return &failure{fmt.Sprintf("%v [from %s]", err, subject), err}
 		}
 		if transient = err; time.Since(logged) > 5*time.Second {
 			logged = time.Now()
@@ -133,7 +133,7 @@ func (s *starter) retry(ctx context.Context, subject fmt.Stringer, f func() erro
 	if transient == nil || errors.Is(ctx.Err(), context.Canceled) {
 		return s.overdue(ctx, subject.String())
 	}
-	return &failure{fmt.Sprintf("%v\n    from %s, retried until boot.timeout (%s) ran out", transient, subject, s.plan.boot.Timeout), transient}
+	return &failure{fmt.Sprintf("%v [from %s, retried until boot.timeout (%s) ran out]", transient, subject, s.plan.boot.Timeout), transient}
 }
 
 func (s *starter) overdue(ctx context.Context, subject string) error {

@@ -34,11 +34,11 @@ func TestAFailedStartNamesTheCulpritAndStopsWhatHadStarted(t *testing.T) {
 	t.Parallel()
 	const hook = `the start hook of service "bad" (lifecycle_test.go:N)`
 	for want, start := range map[string]func(ctx, test context.Context) error{
-		"refused\n    from " + hook:                            func(_, _ context.Context) error { return errors.New("refused") },
-		"panic at lifecycle_test.go:N: boom\n    from " + hook: func(_, _ context.Context) error { panic("boom") },
-		hook + " did not finish within boot.timeout (15s)":     func(_, test context.Context) error { <-test.Done(); return nil },
-		"did not finish within boot.timeout":                   func(ctx, _ context.Context) error { <-ctx.Done(); return ctx.Err() },
-		"down\n    from " + hook + ", retried until boot.timeout (15s) ran out": func(_, _ context.Context) error {
+		"refused [from " + hook:                            func(_, _ context.Context) error { return errors.New("refused") },
+		"panic at lifecycle_test.go:N: boom [from " + hook: func(_, _ context.Context) error { panic("boom") },
+		hook + " did not finish within boot.timeout (15s)": func(_, test context.Context) error { <-test.Done(); return nil },
+		"did not finish within boot.timeout":               func(ctx, _ context.Context) error { <-ctx.Done(); return ctx.Err() },
+		"down [from " + hook + ", retried until boot.timeout (15s) ran out": func(_, _ context.Context) error {
 			return fault.Transient(errors.New("down"))
 		},
 	} {
@@ -60,9 +60,9 @@ func TestAFailedConstructorIsNamedAndWhatWasAcquiredIsReleased(t *testing.T) {
 	t.Parallel()
 	const bad = `service "bad" (lifecycle_test.go:N)`
 	for want, construct := range map[string]func(context.Context) error{
-		"refused\n    from " + bad: func(context.Context) error { return errors.New("refused") },
-		"panic at lifecycle_test.go:N: assignment to entry in nil map\n    from " + bad: func(context.Context) error { var none map[int]int; none[0]++; return nil }, //nolint:staticcheck // it is to panic
-		bad + " did not finish within boot.timeout":                                     func(test context.Context) error { <-test.Done(); return nil },
+		"refused [from " + bad: func(context.Context) error { return errors.New("refused") },
+		"panic at lifecycle_test.go:N: assignment to entry in nil map [from " + bad: func(context.Context) error { var none map[int]int; none[0]++; return nil }, //nolint:staticcheck // it is to panic
+		bad + " did not finish within boot.timeout":                                 func(test context.Context) error { <-test.Done(); return nil },
 	} {
 		bubble(t, want, func(t *testing.T) {
 			var log journal
