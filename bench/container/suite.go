@@ -3,7 +3,6 @@ package container
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/upspout/upspout/bench/harness"
 )
@@ -13,17 +12,6 @@ var Suite = harness.Suite{
 	Name:  "container",
 	About: "Resolve, boot, check, and a program's start to its first tuple",
 	Run: func(ctx context.Context, r *harness.Report) error {
-		for _, m := range []struct {
-			name string
-			run  func(context.Context, *harness.Report) error
-		}{{"resolve", resolve}, {"boot", boot}, {"program", program}} {
-			if !r.Wants(m.name) {
-				continue
-			}
-			if err := m.run(ctx, r); err != nil {
-				return fmt.Errorf("%s: %w", m.name, err)
-			}
-		}
-		return nil
+		return r.Measure(ctx, []harness.Measurement{{Name: "resolve", Run: resolve}, {Name: "boot", Run: boot}, {Name: "program", Run: program}})
 	},
 }

@@ -19,7 +19,7 @@ var Shapes = harness.Suite{
 	Name:  "shapes",
 	About: "large records, long chains, many tasks, skew, slow bolts, holds and failures; growth",
 	Run: func(ctx context.Context, r *harness.Report) error {
-		return runWanted(ctx, r, []measurement{
+		return r.Measure(ctx, []harness.Measurement{
 			sized(200_000, workload.Documents()).measurement(),
 			sized(500_000, workload.Chain()).measurement(),
 			sized(500_000, workload.FanOut()).measurement(),
@@ -27,16 +27,20 @@ var Shapes = harness.Suite{
 			sized(2_000_000, workload.Keyed("1,000 tasks", 1000, 1)).measurement(),
 			sized(2_000_000, workload.Keyed("64 tasks into 64", 64, 2)).measurement(),
 			sized(2_000_000, workload.Keyed("1,000 tasks into 1,000", 1000, 2)).measurement(),
+			sized(2_000_000, workload.Records("64 tasks into 64, shuffled", layer{Width: 64}, layer{Width: 64})).measurement(),
 			sized(2_000_000, workload.Skewed()).measurement(),
 			sized(20_000, workload.Sleeping()).measurement(),
 			sized(2_000_000, workload.Holding()).measurement(),
+			sized(2_000_000, workload.Records("held inputs, 100,000 at a time", layer{Hold: 100_000})).measurement(),
 			sized(10_000, workload.Failing()).measurement(),
-			sized(100, workload.Records("100 records, with start-up", workload.Layer[record]{})).measurement(),
+			sized(100, workload.Records("100 records, with start-up", layer{})).measurement(),
 			growth("10x the tasks", keyed(100_000, 100), keyed(100_000, 1000)),
 			growth("10x the records", keyed(1_000_000, 4), keyed(10_000_000, 4)),
 		})
 	},
 }
+
+type layer = workload.Layer[record]
 
 // shape is a workload, and how many tuples make a sample.
 type shape[T any] struct {
@@ -48,12 +52,12 @@ func sized[T any](n int, s workload.Shape[T]) shape[T] { return shape[T]{s, n} }
 
 func keyed(n, width int) shape[record] { return sized(n, workload.Keyed("", width, 1)) }
 
-func (s shape[T]) measurement() measurement {
+func (s shape[T]) measurement() harness.Measurement {
 	return versusChannels(s.Name, "records/s", 1, contestant{s.n, s.onEngine}, s.n, s.onChannels)
 }
 
-func growth(name string, small, large shape[record]) measurement {
-	return measurement{name, func(ctx context.Context, r *harness.Report) error {
+func growth(name string, small, large shape[record]) harness.Measurement {
+	return harness.Measurement{Name: name, Run: func(ctx context.Context, r *harness.Report) error {
 		rates, err := harness.Medians(contestant{small.n, small.onEngine}.side(ctx), contestant{large.n, large.onEngine}.side(ctx))
 		if err == nil {
 			r.Ratio("time for "+name, "ms", 1e3*float64(large.n)/rates[1], 1e3*float64(small.n)/rates[0], harness.AtMost(12))

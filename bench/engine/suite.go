@@ -4,42 +4,26 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"runtime"
 
 	"github.com/upspout/upspout/bench/harness"
 )
 
-// Suite is pipeline and wordcount, their latency, and the cost of each grouping.
+// Suite is pipeline and wordcount, their latency, the cost of each grouping, and the time to stop.
 var Suite = harness.Suite{
 	Name:  "engine",
-	About: "pipeline, wordcount, latency and groupings on the local engine",
+	About: "pipeline, wordcount, latency, groupings and shutdown on the local engine",
 	Run: func(ctx context.Context, r *harness.Report) error {
-		return runWanted(ctx, r, []measurement{
+		return r.Measure(ctx, []harness.Measurement{
 			versusChannels("pipeline", "records/s", 4.5, contestant{40_000_000, Pipeline}, 4_000_000, pipelineOnChannels),
 			versusChannels("wordcount", "sentences/s", 3.3, contestant{3_000_000, WordCount}, 600_000, wordCountOnChannels),
-			{"pipeline allocations", allocations},
-			{"latency", latency},
-			{"idle", idle},
-			{"groupings", groupings},
+			{Name: "pipeline allocations", Run: allocations},
+			{Name: "latency", Run: latency},
+			{Name: "idle", Run: idle},
+			{Name: "groupings", Run: groupings},
+			{Name: "shutdown", Run: shutdown},
 		})
 	},
-}
-
-type measurement struct {
-	name string
-	run  func(context.Context, *harness.Report) error
-}
-
-func runWanted(ctx context.Context, r *harness.Report, all []measurement) error {
-	for _, m := range all {
-		if r.Wants(m.name) {
-			if err := m.run(ctx, r); err != nil {
-				return fmt.Errorf("%s: %w", m.name, err)
-			}
-		}
-	}
-	return nil
 }
 
 // contestant is Upspout's side, and how many items make a sample.
@@ -52,8 +36,8 @@ func (c contestant) side(ctx context.Context) harness.Side {
 	return harness.Rate(c.n, func() error { return c.run(ctx, c.n) })
 }
 
-func versusChannels(name, unit string, target float64, ours contestant, n int, channels func(n int) error) measurement {
-	return measurement{name, func(ctx context.Context, r *harness.Report) error {
+func versusChannels(name, unit string, target float64, ours contestant, n int, channels func(n int) error) harness.Measurement {
+	return harness.Measurement{Name: name, Run: func(ctx context.Context, r *harness.Report) error {
 		rates, err := harness.Medians(ours.side(ctx), harness.Rate(n, func() error { return channels(n) }))
 		if err == nil {
 			r.Ratio(name+", against plain channels", unit, rates[0], rates[1], harness.AtLeast(target))

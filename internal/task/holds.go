@@ -133,7 +133,8 @@ func (hs *holds[In]) dissolve(b *brood[In]) {
 	if b.settled == b.taken {
 		b.oldest.next, hs.free = hs.free, b.newest
 	} else {
-		for s, next := b.newest, b.newest; s != nil; s = next {
+		var next *slot[In]
+		for s := b.newest; s != nil; s = next {
 			if next = s.next; s.open {
 				s.pin, s.brood = s.newPin(), nil
 			} else {

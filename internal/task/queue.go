@@ -56,17 +56,16 @@ func (q *queue) init(node *Node, runtime *Runtime) {
 	q.maxBytes = max(settings.QueueMegabytes<<20/node.Executors, 1)
 	q.ready.L, q.room.L = &q.mu, &q.mu
 	first := 2 * batchesPerWindow
-	q.horizon, q.floor = 100*time.Millisecond, batchesPerWindow
+	q.horizon, q.floor, q.proven = 100*time.Millisecond, batchesPerWindow, first
 	if node.Kind == KindSink {
-		// Most of a write's cost is per call, which small batches would make look slower still.
-		first = 1024
-		q.horizon, q.floor = time.Second, 256
+		first, q.horizon, q.proven = firstWrite, time.Second, 1024
 	}
 	if node.BatchSize > 0 {
 		q.floor = max(node.BatchSize, batchesPerWindow)
 		first = 2 * min(q.floor, size)
+		q.proven = first
 	}
-	q.ceiling, q.floor, q.proven = size, min(q.floor, size), first
+	q.ceiling = size
 	q.setWindow(first)
 }
 

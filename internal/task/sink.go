@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	// defaultWriteSize bounds a write of a sink that sets no batch size.
+	// defaultWriteSize bounds a write of a sink that sets no batch size. With 15 parameters for each tuple, it
+	// still fits one statement of Postgres.
 	defaultWriteSize = 4096
 	// writesQueued is how many full writes may wait for a sink. More would only take memory.
 	writesQueued = 4
@@ -30,6 +31,7 @@ func NewSink[S, In any](name string, constructor any) *Node {
 type sink[In any] struct {
 	task   *Task
 	writer writer[In]
+	cost   writeCost
 
 	pending []In
 	bytes   int          // of pending
@@ -104,7 +106,11 @@ func (s *sink[In]) settle() {
 	t := s.task
 	written := false
 	took := t.busy(func() { written = s.write(0, len(s.pending)) })
-	t.executor.queue.measure(len(s.pending), s.bytes, took, writesQueued*max(t.node.BatchSize, defaultWriteSize))
+	q := &t.executor.queue
+	if t.node.BatchSize == 0 {
+		q.floor = min(max(s.cost.affordable(timedWrite{len(s.pending), took}, q.horizon), batchesPerWindow), defaultWriteSize)
+	}
+	q.measure(len(s.pending), s.bytes, took, writesQueued*max(t.node.BatchSize, defaultWriteSize))
 	for _, src := range s.sources {
 		if written && src.to == len(src.batch.items) {
 			src.batch.Release()

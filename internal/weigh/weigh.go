@@ -79,7 +79,7 @@ func (w *walk) fields(v reflect.Value, depth int, foreign bool) (sum int) {
 	if v.Type() == reflect.TypeFor[time.Time]() {
 		return 0 // its zone is shared
 	}
-	for i := range v.NumField() {
+	for i := range v.NumField() { //nolint:modernize // Fields would describe each field, which takes far longer
 		if field := v.Field(i); foreign && !field.CanInterface() {
 			sum += w.beyond(field, 0, true) // another package's private state may be changing
 		} else {

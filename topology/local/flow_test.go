@@ -201,3 +201,29 @@ func TestABoltTakesLittleInputWhileItsHoldsFail(t *testing.T) {
 	require.Len(t, acks.get(), total)
 	require.Less(t, newest.Load(), int64(outageFrom+3000), "inputs taken during 50 rounds of retries")
 }
+
+func TestLittleWaitsForASinkThatIsSlowForEachTuple(t *testing.T) {
+	t.Parallel()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var emitted, ahead atomic.Int64
+	topo := topology.New("slow")
+	numbers := topology.AddSpoutFunc(topo, "numbers", func(_ context.Context, out *topology.Source[int64]) error {
+		out.Emit(emitted.Add(1), 0)
+		return nil
+	})
+	topology.AddSinkFunc(topo, "slow", func(_ context.Context, batch []int64) error {
+		for _, n := range batch {
+			if n < 40 {
+				time.Sleep(50 * time.Millisecond)
+			} else if n == 40 {
+				ahead.Store(emitted.Load() - n)
+				stop()
+			}
+		}
+		return nil
+	}).From(topology.Shuffle(numbers))
+
+	require.NoError(t, local.Run(ctx, topo))
+	require.Less(t, ahead.Load(), int64(250), "tuples that a drain would have to wait for")
+}
