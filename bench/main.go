@@ -41,6 +41,7 @@ var suites = []harness.Suite{
 	jobs.Suite,
 	sources.Suite,
 	storm.Suite,
+	storm.Shapes,
 	engine.Shapes,
 	peers.Suite,
 	soak.Suite,

@@ -3,7 +3,10 @@
 // Each run has a name for -only: WORKLOAD/WORKERS/SIDE, where the workload is pipeline, wordcount or large (pipeline
 // with 1 KB records) and the side is upspout, java or multilang; and start/SIDE, for a run without a cluster.
 //
+// The side local is the local engine, which needs no cluster. The workloads of [Shapes] are those of [probe.Shapes].
+//
 //	go run . -only wordcount/2 storm
+//	go run . -only chain storm-shapes
 //	go run . -only pipeline/1/upspout storm
 package storm
 
@@ -22,7 +25,23 @@ import (
 )
 
 // Suite needs Linux, Java 17, Maven and .ci/install-storm, and must be run from the folder bench.
-var Suite = harness.Suite{Name: "storm", About: "on a Storm cluster, against Java with Spring Boot (8 minutes)", Long: true, Run: run}
+var Suite = harness.Suite{
+	Name: "storm", About: "on a Storm cluster, against Java with Spring Boot (8 minutes)", Long: true,
+	Run: func(ctx context.Context, r *harness.Report) error { return run(ctx, r, groups()) },
+}
+
+// Shapes needs what [Suite] needs.
+var Shapes = harness.Suite{
+	Name: "storm-shapes", About: "the other shapes on a Storm cluster, against Java (5 minutes)", Long: true,
+	Run: func(ctx context.Context, r *harness.Report) error {
+		var groups [][]string
+		for _, s := range probe.Shapes() {
+			group := fmt.Sprintf("%s/%d/", s.Load, s.Workers)
+			groups = append(groups, []string{group + "upspout", group + "java"})
+		}
+		return run(ctx, r, groups)
+	},
+}
 
 // groups returns the names of the runs, those that are compared with each other together.
 func groups() [][]string {
@@ -33,22 +52,28 @@ func groups() [][]string {
 			if load != "large" {
 				group = append(group, load+workers+"multilang")
 			}
+			if _, ok := localRuns[load+workers+"local"]; ok {
+				group = append(group, load+workers+"local")
+			}
 			all = append(all, group)
 		}
 	}
 	return append(all, []string{"start/upspout", "start/java"})
 }
 
-func run(ctx context.Context, r *harness.Report) error {
+func run(ctx context.Context, r *harness.Report, groups [][]string) error {
 	var wanted [][]string
-	for _, group := range groups() {
+	for _, group := range groups {
 		if group = slices.DeleteFunc(group, func(name string) bool { return !r.Wants(name) }); len(group) > 0 {
 			wanted = append(wanted, group)
 		}
 	}
-	runs := slices.Concat(wanted...)
-	if len(runs) == 0 {
+	if len(wanted) == 0 {
 		return nil
+	}
+	local, runs, err := runLocal(ctx, slices.Concat(wanted...))
+	if err != nil {
+		return err
 	}
 	dir, err := os.MkdirTemp("", "upspout-bench-")
 	if err != nil {
@@ -74,8 +99,8 @@ func run(ctx context.Context, r *harness.Report) error {
 	for _, group := range wanted {
 		sides := map[string]probe.Result{}
 		for _, name := range group {
-			var result probe.Result
-			if results.Decode(&result) != nil {
+			result, ok := local[name]
+			if !ok && results.Decode(&result) != nil {
 				return fmt.Errorf("the driver ended in %s: %w", name, driver.Wait())
 			}
 			sides[filepath.Base(name)] = result

@@ -71,7 +71,9 @@ func (d *driver) measure(name string) (probe.Result, error) {
 	}
 	// Across workers, the batches that give Java its throughput fill slowly at a low rate, so it gets a run without them.
 	unbatched, err := d.stream(ctx, parts[0], parts[1], "unbatched")
-	result.AtThousand = min(result.AtThousand, unbatched.AtThousand)
+	if unbatched.AtThousand < result.AtThousand {
+		result.AtThousand, result.CPUAtThousand = unbatched.AtThousand, unbatched.CPUAtThousand
+	}
 	return result, err
 }
 

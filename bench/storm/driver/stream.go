@@ -10,14 +10,11 @@ import (
 	"github.com/upspout/upspout/bench/harness"
 	"github.com/upspout/upspout/bench/storm/probe"
 	"github.com/upspout/upspout/bench/workload"
-	"github.com/upspout/upspout/internal/testenv/storm"
 )
 
-const window = time.Second
-
-// leastWarmUp is how long each side runs flat out before it can count as warm. Java's compilers need the longest.
+// leastWarmUp is how long each side runs flat out before it can count as warm. The JVM's compilers need most of it.
 var leastWarmUp = map[string]time.Duration{
-	"java": 10 * time.Second, "unbatched": 4 * time.Second, "multilang": 4 * time.Second, "upspout": 4 * time.Second,
+	"java": 10 * time.Second, "unbatched": 4 * time.Second, "multilang": 4 * time.Second, "upspout": 10 * time.Second,
 }
 
 // stream runs one workload on the cluster. Its samples are consecutive windows of the one warmed-up run.
@@ -45,7 +42,14 @@ func (d *driver) stream(ctx context.Context, load, workers, side string) (result
 		return result, err
 	}
 
-	if err := warmUp(watcher, leastWarmUp[side]); err != nil {
+	least, window := leastWarmUp[side], time.Second
+	if _, ok := probe.ShapeOf(load); ok { // there are many, so they are short, at our side's expense
+		window /= 2
+		if side == "upspout" {
+			least = 4 * time.Second
+		}
+	}
+	if err := warmUp(watcher, least); err != nil {
 		return result, err
 	}
 	peak, err := d.sample(watcher, name, probe.Unlimited, 0, window)
@@ -56,10 +60,12 @@ func (d *driver) stream(ctx context.Context, load, workers, side string) (result
 	if load == "pipeline" && side != "multilang" {
 		half, halfErr := d.sample(watcher, name, int64(peak.throughput/2), window/2, window/2)
 		slow, slowErr := d.sample(watcher, name, 1000, window/2, window/2)
-		if err := errors.Join(halfErr, slowErr); err != nil {
+		idle, idleErr := d.sample(watcher, name, 0, window/2, window/4)
+		if err := errors.Join(halfErr, slowErr, idleErr); err != nil {
 			return result, err
 		}
 		result.AtHalf, result.AtThousand = half.latency, slow.latency
+		result.CPUAtThousand, result.IdleCPU = slow.cpu, idle.cpu
 	}
 	return result, check(ctx, watcher, load, side)
 }
@@ -93,7 +99,7 @@ func warmUp(watcher *probe.Watcher, least time.Duration) error {
 	return err
 }
 
-type medians struct{ throughput, latency, memoryMB float64 }
+type medians struct{ throughput, latency, memoryMB, cpu float64 }
 
 // sample lets the topology settle at a rate, and then takes the medians over some windows.
 func (d *driver) sample(watcher *probe.Watcher, name string, rate int64, settle, window time.Duration) (medians, error) {
@@ -102,6 +108,7 @@ func (d *driver) sample(watcher *probe.Watcher, name string, rate int64, settle,
 	}
 	time.Sleep(settle)
 	var throughputs, latencies, memories []float64
+	cpu := d.meterCPU(name)
 	last, err := watcher.Read(rate)
 	for i := 0; err == nil && i < harness.Rounds; i++ {
 		time.Sleep(window)
@@ -118,17 +125,7 @@ func (d *driver) sample(watcher *probe.Watcher, name string, rate int64, settle,
 	if err != nil {
 		return medians{}, err
 	}
-	return medians{harness.Percentile(throughputs, 50), harness.Percentile(latencies, 50), harness.Percentile(memories, 50)}, nil
-}
-
-func (d *driver) memoryMB(name string) float64 {
-	var bytes int64
-	for _, worker := range d.cluster.Workers(name) {
-		for _, pid := range append(worker.Children, worker.JVM, worker.LogWriter) {
-			bytes += storm.Resident(pid)
-		}
-	}
-	return float64(bytes) / 1e6
+	return medians{harness.Percentile(throughputs, 50), harness.Percentile(latencies, 50), harness.Percentile(memories, 50), cpu()}, nil
 }
 
 // check stops the spout, and compares what the sinks have counted with what it has emitted.
@@ -136,7 +133,7 @@ func (d *driver) memoryMB(name string) float64 {
 // With its batching on, Storm holds tuples from another worker until a batch of them is full. So Java may leave its
 // last ones unacked, and its count may lack their share.
 func check(ctx context.Context, watcher *probe.Watcher, load, side string) error {
-	const mayStay = 5000
+	const mayStay = 20_000
 	var last probe.Reading
 	err := await(ctx, watcher, 0, 300*time.Millisecond, func(r probe.Reading) bool {
 		still := r.Emitted == last.Emitted && r.Acked == last.Acked
@@ -147,6 +144,8 @@ func check(ctx context.Context, watcher *probe.Watcher, load, side string) error
 	want, lacking := (last.Emitted+1)/2, last.Emitted-last.Acked
 	if load == "wordcount" {
 		want, lacking = last.Emitted*workload.WordsPerSentence, lacking*workload.WordsPerSentence
+	} else if shape, ok := probe.ShapeOf(load); ok {
+		want, lacking = last.Emitted*int64(shape.Copies()), lacking*int64(shape.Copies())
 	}
 	if last.Counted > want || last.Counted < want-lacking {
 		err = errors.Join(err, harness.Expect("counted tuples", last.Counted, want))

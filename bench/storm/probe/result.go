@@ -7,5 +7,6 @@ type Result struct {
 	MemoryMB   float64 // resident, over the workers' JVMs, their log writers and their children
 	// The 99th percentiles of the time from emit to ack, in milliseconds. Only pipeline is run below its peak.
 	AtPeak, AtHalf, AtThousand float64
+	IdleCPU, CPUAtThousand     float64 // percent of a core, over the same processes; each is of one stretch of time
 	StartSeconds               float64 // from the start of a process to its first ack
 }

@@ -28,7 +28,20 @@ func (noLetters) Put(context.Context, []deadletter.Letter) error {
 }
 
 func main() {
-	app.Main(pipeline("pipeline", 9), pipeline("large", 1024), wordcount())
+	all := []*topology.Topology{pipeline("pipeline", 9), pipeline("large", 1024), wordcount()}
+	for _, s := range probe.Shapes() {
+		all = append(all, shape(s))
+	}
+	app.Main(all...)
+}
+
+func shape(s probe.Shape) *topology.Topology {
+	t := topology.New(s.Load, services)
+	records := topology.AddSpout[*source[workload.Record]](t, "source", func(p *probe.Probe) *source[workload.Record] {
+		return newSource(p, func(n int64) workload.Record { return s.Tuple(int(n)) })
+	})
+	topology.AddSink[*recordCounter](t, "count", newRecordCounter).From(topology.Shuffle(s.AddLayers(t, records)))
+	return t
 }
 
 func pipeline(name string, nameLength int) *topology.Topology {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/upspout/upspout/bench/storm/probe"
+	"github.com/upspout/upspout/bench/workload"
 	"github.com/upspout/upspout/topology"
 )
 
@@ -40,6 +41,9 @@ func (s *source[T]) Next(_ context.Context, out *topology.Source[T]) error {
 		if s.rate <= slowRate {
 			mask = 0
 		}
+	}
+	if part := s.next % workload.HeldTogether; s.rate == 0 && part > 0 {
+		due = workload.HeldTogether - part // so that no input stays held
 	}
 	if due <= 0 {
 		time.Sleep(time.Millisecond) // as Storm does for a Java spout that has nothing to emit

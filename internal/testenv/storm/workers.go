@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Worker is the processes of one running worker.
@@ -81,6 +82,18 @@ func Alive(pid int) bool {
 func Resident(pid int) int64 {
 	kilobytes, _ := strconv.ParseInt(status(pid, "VmRSS"), 10, 64)
 	return kilobytes << 10
+}
+
+// CPUTime returns how long a process's living threads have run.
+func CPUTime(pid int) (sum time.Duration) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid)) // the pattern is valid
+	for _, path := range threads {
+		text, _ := os.ReadFile(path) // it may have ended
+		first, _, _ := strings.Cut(string(text), " ")
+		nanoseconds, _ := strconv.ParseInt(first, 10, 64)
+		sum += time.Duration(nanoseconds)
+	}
+	return sum
 }
 
 // status returns the first word of a line of the process's status, or "" if there is none.

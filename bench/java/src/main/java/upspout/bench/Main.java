@@ -6,7 +6,7 @@ import org.apache.storm.StormSubmitter;
 import org.apache.storm.topology.TopologyBuilder;
 
 /**
- * Starts a workload, which is pipeline, wordcount or large.
+ * Starts a workload, which is pipeline, wordcount, large or one of the {@link Shapes}.
  *
  * <pre>
  * java NAME WORKLOAD WORKERS               submits it, written in Java
@@ -38,11 +38,11 @@ public final class Main {
             case "pipeline" -> Pipeline.build(9);
             case "large" -> Pipeline.build(1024);
             case "wordcount" -> WordCount.build();
-            default -> throw new IllegalArgumentException("no workload is named " + workload);
+            default -> Shapes.build(workload);
         };
     }
 
-    /** The settings that a sweep on two cores found best for each workload. */
+    /** The settings that a sweep on two cores found best for each workload. The shapes on one worker had no sweep. */
     private static Config tuned(String workload, int workers) {
         Config conf = switch (workload + "/" + workers) {
             case "pipeline/1", "large/1" -> settings(workers, 500, 1, 20_000, 0);
@@ -50,6 +50,12 @@ public final class Main {
             case "wordcount/1" -> settings(workers, 500, 1, 5000, 0);
             case "wordcount/2" -> settings(workers, 100, 500, 5000, 0);
             case "large/2" -> settings(workers, 100, 100, 10_000, 0);
+            case "chain/2", "skewed/2" -> settings(workers, 100, 100, 10_000, 0);
+            case "fanout/2" -> settings(workers, 500, 500, 100_000, 0);
+            case "tasks/2" -> settings(workers, 100, 500, 30_000, 0);
+            case "sleep/1" -> settings(workers, 10, 1, 5000, 0);
+            case "held/1" -> settings(workers, 500, 1, 20_000, 0);
+            case "failures/1" -> settings(workers, 100, 1, 5000, 0);
             default -> throw new IllegalArgumentException(workload + " is not tuned for " + workers + " workers");
         };
         conf.put(Config.TOPOLOGY_WORKER_CHILDOPTS, "-Xmx2g -XX:+UseParallelGC");

@@ -37,7 +37,8 @@ abstract class PacedSpout extends BaseRichSpout {
             firstAtRate = next;
             sentAt.clear();
         }
-        if (rate >= 0 && next - firstAtRate >= (long) ((System.nanoTime() - rateSince) / 1e9 * rate)) {
+        boolean filling = rate == 0 && next % Shapes.HELD_TOGETHER != 0; // so that no input stays held
+        if (!filling && rate >= 0 && next - firstAtRate >= (long) ((System.nanoTime() - rateSince) / 1e9 * rate)) {
             return;
         }
         Long id = next++;

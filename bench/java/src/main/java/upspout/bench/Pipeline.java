@@ -22,7 +22,7 @@ final class Pipeline {
         return builder;
     }
 
-    static final class RecordSpout extends PacedSpout {
+    static class RecordSpout extends PacedSpout {
         private final String name;
 
         RecordSpout(int nameLength) {
