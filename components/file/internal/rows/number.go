@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/width"
 )
 
 // numberPattern is a number as people write it: sign, digits with their marks, exponent.
@@ -117,7 +119,7 @@ func (s *spelling) wholeNumber(text string) (string, error) {
 // parseNumber reads text with either decimal mark, and refuses it if both fit.
 // A point is taken as the decimal mark unless pointInDoubt is set.
 func (s *spelling) parseNumber(text string, pointInDoubt bool) (number, error) {
-	parts := numberPattern.FindStringSubmatch(strings.TrimSpace(text))
+	parts := numberPattern.FindStringSubmatch(width.Fold.String(strings.TrimSpace(text)))
 	if parts == nil {
 		return number{}, fmt.Errorf("%s is not a number", quote(text))
 	}
