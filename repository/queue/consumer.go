@@ -67,11 +67,8 @@ func (q *Queue[T]) Consume(options Options) *Consumer[T] {
 // Lease waits until the queue has items and the consumer has room for them. With [Options.UntilEmpty] it returns
 // io.EOF once the queue has only items that this consumer holds. It may be called again after any error, and
 // then returns as soon as the database answers, perhaps with no items, so that the caller learns that the outage is over.
-func (c *Consumer[T]) Lease(ctx context.Context) (Batch[T], error) { return c.LeaseUpTo(ctx, maxBatch) }
-
-// LeaseUpTo is Lease for a caller that keeps its own count of what it can take. It leases at least one item.
-func (c *Consumer[T]) LeaseUpTo(ctx context.Context, limit int) (Batch[T], error) {
-	consumer, rows, err := c.leaser.next(ctx, min(max(limit, 1), maxBatch))
+func (c *Consumer[T]) Lease(ctx context.Context) (Batch[T], error) {
+	consumer, rows, err := c.leaser.next(ctx)
 	if err != nil {
 		return Batch[T]{}, err
 	}

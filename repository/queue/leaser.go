@@ -74,8 +74,8 @@ func (l *leaser) renew(ctx context.Context) {
 	}
 }
 
-// next waits for up to limit items, and returns them in order with the id of the row that they hang on.
-func (l *leaser) next(ctx context.Context, limit int) (int64, []leasedRow, error) {
+// next waits for items, and returns them in order with the id of the row that they hang on.
+func (l *leaser) next(ctx context.Context) (int64, []leasedRow, error) {
 	for expected := l.id.Load() != 0; ; {
 		items, bytes := l.ledger.room(l.options.MinLeased, l.options.MaxLeased, time.Now())
 		if items <= 0 {
@@ -86,7 +86,7 @@ func (l *leaser) next(ctx context.Context, limit int) (int64, []leasedRow, error
 				return 0, nil, ctx.Err()
 			}
 		}
-		rows, err := l.look(ctx, min(items, limit), bytes, expected)
+		rows, err := l.look(ctx, min(items, maxBatch), bytes, expected)
 		switch {
 		case err == io.EOF: //nolint:errorlint // a lost connection may wrap it, and is not the end
 			return 0, nil, io.EOF

@@ -207,7 +207,7 @@ func TestAConsumerHoldsABoundedNumberOfItemsAndBytes(t *testing.T) {
 		for range 5 {
 			dbtest.Exec(t, b.db, "INSERT INTO upspout_queue (queue, payload) VALUES ('words', "+large+")")
 		}
-		batch, err := b.consumer(queue.Options{}).LeaseUpTo(t.Context(), 1)
+		batch, err := b.consumer(queue.Options{MaxLeased: 1}).Lease(t.Context())
 		require.NoError(t, err)
 		require.Len(t, batch.Unreadable, 1)
 		batch, err = b.consumer(queue.Options{}).Lease(t.Context())
