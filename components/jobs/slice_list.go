@@ -2,6 +2,9 @@ package jobs
 
 import "context"
 
+// chunksPerCommit is for chunks of small items. Nothing executes while a list is being stored, so commits are dear.
+const chunksPerCommit = 16
+
 // sliceList stores a slicer's items, and queues none before it has them all. Two calls of a slicer may well disagree,
 // so a run that is taken over earlier must be able to start afresh.
 func sliceList(ctx context.Context, c *claim, slice sliceFunc) error {
@@ -13,29 +16,44 @@ func sliceList(ctx context.Context, c *claim, slice sliceFunc) error {
 	}
 	var (
 		first [][]byte // goes straight to the queue
-		rest  chunk
+		next  chunk
+		full  [][][]byte // chunks that wait to share a commit
+		bytes int        // of those
 		count int64
 	)
-	storeRest := func(ctx context.Context) error { return j.putChunk(ctx, c.Run, itemChunk, rest.take()) }
-	err := slice(ctx, func(item []byte) error {
-		count++
-		switch full := rest.add(item); {
-		case full && first == nil:
-			first = rest.take()
-		case full:
-			return outage(c.commit(ctx, storeRest))
+	storeFull := func(ctx context.Context) error {
+		for _, lines := range full {
+			if err := j.putChunk(ctx, c.Run, itemChunk, lines); err != nil {
+				return err
+			}
 		}
+		full, bytes = nil, 0
 		return nil
+	}
+	seal := func() {
+		if first == nil {
+			first = next.take()
+		} else {
+			bytes += next.bytes
+			full = append(full, next.take())
+		}
+	}
+	err := slice(ctx, func(item []byte) error {
+		if count++; next.add(item) {
+			seal()
+		}
+		if len(full) < chunksPerCommit && bytes < chunkBytes {
+			return nil
+		}
+		return outage(c.commit(ctx, storeFull))
 	})
 	if err != nil {
 		return err
 	}
-	if first == nil {
-		first = rest.take()
-	}
+	seal()
 	c.Stage, c.Slices = stageExecuting, count
 	return outage(c.commit(ctx, func(ctx context.Context) error {
-		if err := storeRest(ctx); err != nil {
+		if err := storeFull(ctx); err != nil {
 			return err
 		}
 		return c.enqueue(ctx, first)
