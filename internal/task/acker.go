@@ -36,7 +36,7 @@ func (a *acker) add(born time.Duration, ids ...uint64) {
 	if a.spout == nil {
 		t.counts.acked.Add(int64(len(ids)))
 	} else if a.ids.add(ids...) > maxUnacked {
-		t.executor.alert.Store(true)
+		t.executor.alert.Store(1)
 	}
 }
 

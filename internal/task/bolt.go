@@ -134,7 +134,7 @@ func (b *bolt[In, Out, E]) loop(from, to int) (err error) {
 		if err := executer.Execute(ctx, items[i], emitter); err != nil {
 			return err
 		}
-		if alert.Load() {
+		if alert.Load() != 0 {
 			break
 		}
 	}

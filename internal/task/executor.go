@@ -15,8 +15,8 @@ type executor struct {
 
 	gathered int // batches that its sinks have taken since they last wrote what they had
 
-	// alert asks the goroutine to leave its loop over tuples, and to see what has changed.
-	alert   atomic.Bool
+	// alert is 1 to ask the goroutine to leave its loop over tuples, and to see what has changed.
+	alert   word
 	tickDue atomic.Bool
 	exited  chan struct{}
 	err     error // of closing its tasks
@@ -80,7 +80,7 @@ func (e *executor) consume() {
 	if every := e.node.TickEvery; every > 0 && !e.run.options.ManualTicks {
 		defer e.run.every(every, func() {
 			e.tickDue.Store(true)
-			e.alert.Store(true)
+			e.alert.Store(1)
 			e.queue.wake()
 		})()
 	}
@@ -112,10 +112,10 @@ func (e *executor) idle() {
 
 // attend answers an alert, between two calls of a component. It reports false once the run is over.
 func (e *executor) attend() bool {
-	if !e.alert.Load() {
+	if e.alert.Load() == 0 {
 		return true
 	}
-	e.alert.Store(false)
+	e.alert.Store(0)
 	if e.tickDue.Swap(false) {
 		now := time.Now()
 		for _, t := range e.tasks {
@@ -123,7 +123,7 @@ func (e *executor) attend() bool {
 		}
 	}
 	if e.run.over.Load() {
-		e.alert.Store(true)
+		e.alert.Store(1)
 		return false
 	}
 	return true

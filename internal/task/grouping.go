@@ -83,12 +83,14 @@ func (b broadcast[T]) send(items []T, tags []uint32, from *origin) {
 }
 
 // bucket maps a hash evenly onto 0 to n-1.
-func bucket(hash uint64, n int) int {
-	high, _ := bits.Mul64(hash, uint64(n))
+func bucket[N uint64](hash N, n int) int {
+	high, _ := bits.Mul64(uint64(hash), uint64(n))
 	return int(high)
 }
 
 // Fields sends equal keys to the same task.
+//
+//go:noinline // or nothing is inlined into the copy of its loop
 func Fields[T any, K comparable](key func(T) K, hash func(K) uint64) Grouping[T] {
 	return Grouping[T]{name: "fields", shared: true, newRoute: func(t *targets[T]) route[T] {
 		if len(t.ports) == 1 {
@@ -104,6 +106,8 @@ func Fields[T any, K comparable](key func(T) K, hash func(K) uint64) Grouping[T]
 }
 
 // PartialKey gives each key two tasks, and takes the one that this sender has used less.
+//
+//go:noinline // as for Fields
 func PartialKey[T any, K comparable](key func(T) K, hash func(K) uint64) Grouping[T] {
 	return Grouping[T]{name: "partial key", shared: true, newRoute: func(t *targets[T]) route[T] {
 		n := len(t.ports)
@@ -133,7 +137,9 @@ func Direct[T any](index func(T) int) Grouping[T] {
 			for i := *at; i < len(items); i++ {
 				*at = i
 				target := index(items[i])
-				checkTarget(target, len(t.ports))
+				if uint(target) >= uint(len(t.ports)) {
+					panic(noSuchTask{target, len(t.ports)})
+				}
 				picks[i] = int32(target)
 			}
 		})
@@ -155,7 +161,9 @@ func Custom[T any](newChooser func(tasks int) func(value T, chosen []int) []int)
 					continue
 				}
 				for _, target := range chosen {
-					checkTarget(target, tasks)
+					if uint(target) >= uint(tasks) {
+						panic(noSuchTask{target, tasks})
+					}
 				}
 				picks[i] = nowhere
 				for _, target := range chosen {
@@ -191,12 +199,6 @@ func (c *custom[T]) send(items []T, tags []uint32, from *origin) {
 	}
 	c.deal(items[first:], tags[first:], picks[first:], from)
 	c.pushHands()
-}
-
-func checkTarget(target, tasks int) {
-	if uint(target) >= uint(tasks) {
-		panic(noSuchTask{target, tasks})
-	}
 }
 
 type noSuchTask struct{ target, tasks int }

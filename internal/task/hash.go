@@ -39,7 +39,7 @@ func HashOf[K comparable]() (func(K) uint64, error) {
 }
 
 // mix spreads the bits of x over all of the result.
-func mix(x uint64) uint64 {
+func mix[N uint64](x N) N {
 	const goldenRatio = 0x9e3779b97f4a7c15
 	x *= goldenRatio
 	return (x ^ x>>32) * goldenRatio

@@ -30,7 +30,7 @@ type Outlet[T any] struct {
 	tag   uint32   // of the input that is being executed
 	laps  int      // how often n has gone back to 0
 
-	limit atomic.Int32 // the n at which the task must call attend; 0 while the pacer isn't watching
+	limit word // the n at which the task must call attend; 0 while the pacer isn't watching
 
 	task  *Task
 	acker *acker      // only of a spout

@@ -6,4 +6,4 @@ package task
 //
 // On amd64 every store does that, and the compiler keeps stores in order. What sync/atomic would add is a full fence,
 // which nothing here needs and which costs more than all the rest of an Emit.
-func storeRelease(p *int32, value int32) { *p = value }
+func storeRelease[N int32](p *N, value N) { *p = value }

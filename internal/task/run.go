@@ -136,7 +136,7 @@ func (r *Run) every(period time.Duration, f func()) (stop func()) {
 
 func (r *Run) alertAll() {
 	for _, e := range r.executors {
-		e.alert.Store(true)
+		e.alert.Store(1)
 	}
 }
 

@@ -73,7 +73,7 @@ func (s *spout[T, S]) settle() { s.out.nudge() }
 func (s *spout[T, S]) read() {
 	t := s.task
 	for {
-		t.executor.alert.Store(false)
+		t.executor.alert.Store(0)
 		ctx := t.run.gate.pass()
 		if ctx == nil {
 			break
@@ -101,7 +101,7 @@ func (s *spout[T, S]) read() {
 func (s *spout[T, S]) loop(ctx context.Context) (err error) {
 	defer catch(&err)
 	alert, nexter, source, out := &s.task.executor.alert, s.nexter, s.source, &s.out
-	for !alert.Load() {
+	for alert.Load() == 0 {
 		n, laps := out.n, out.laps
 		err := nexter.Next(ctx, source)
 		emitted := n != out.n || laps != out.laps
