@@ -11,6 +11,8 @@ import (
 // Batch is some tuples on their way from one task to one task. Whoever has it passes it on or releases it, once.
 type Batch interface {
 	Len() int
+	// Bytes estimates the memory that the tuples take. It is 0 for a batch that no task has sent.
+	Bytes() int
 	// At returns a pointer to a tuple.
 	At(index int) any
 	// Release reports that the batch is done, and recycles it.
@@ -27,7 +29,6 @@ type Batch interface {
 	// after an error is that of the tuple that can't be encoded.
 	Encode(buf []byte, from, limit int) (encoded []byte, next int, err error)
 
-	size() int
 	takeTuples(from Batch)
 	absorb(other Batch) bool
 	interleave(other Batch)
@@ -97,7 +98,7 @@ func (b *batch[T]) setLength(n int) {
 
 func (b *batch[T]) Len() int { return len(b.items) }
 
-func (b *batch[T]) size() int { return b.bytes }
+func (b *batch[T]) Bytes() int { return b.bytes }
 
 func (b *batch[T]) Release() {
 	o := b.origin
@@ -146,4 +147,8 @@ func (b *batch[T]) Adopt(token uint64, done func()) {
 	b.setOrigin(newOrigin(newPin(token, fate{done: done})))
 }
 
-func (b *batch[T]) Copy() Batch { return b.typ.copyOf(b.items, b.tags, nil) }
+func (b *batch[T]) Copy() Batch {
+	copied := b.typ.copyOf(b.items, b.tags, nil)
+	copied.bytes = b.bytes
+	return copied
+}

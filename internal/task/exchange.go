@@ -17,7 +17,7 @@ const (
 // tuple or two for each target, and handing those over costs more than all else. An exchange gathers what its senders
 // emit while the cores are busy, and routes that as one batch.
 //
-// There is an exchange for each core, so that grouping can still use them all.
+// An edge has up to one exchange for each core, so that grouping can still use them all.
 type exchange[T any] struct {
 	link   *link
 	next   route[T]

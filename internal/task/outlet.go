@@ -44,11 +44,7 @@ type Outlet[T any] struct {
 	armed  bool
 	weight int // about how many bytes the tuples that it last sent take, each
 
-	// What EmitFrom adds. It was emitted before any of items[sent:].
-	joined     []T
-	joinedFrom *origin // a bundle; nil while nothing is joined
-	joinedTags []uint32
-	joinedSize int // at which they are sent
+	joined joined[T] // emitted before any of items[sent:]
 }
 
 func (o *Outlet[T]) init(t *Task) {
@@ -78,25 +74,6 @@ func (o *Outlet[T]) published() int { return int(atomic.LoadInt32(&o.n)) }
 
 // Hold keeps the input that is being executed open. It returns the zero Hold where there is no input.
 func (o *Outlet[T]) Hold() Hold { return o.hold() }
-
-// EmitFrom adds a tuple that descends from count held inputs. Any goroutine may call it.
-func (o *Outlet[T]) EmitFrom(value T, count int, anchor func(i int) Hold) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.published() > o.sent {
-		o.send()
-	}
-	if o.joinedFrom == nil {
-		o.joinedFrom = newOrigin()
-	}
-	enterHolds(o.joinedFrom, count, anchor)
-	o.joined = append(o.joined, value)
-	if n := len(o.joined); n >= o.joinedSize || n*o.weight >= maxStagedBytes {
-		o.send()
-		o.joinedSize = min(4*n, o.wanted())
-	}
-	o.arm()
-}
 
 // Reject makes a dead letter of a spout's undecodable input, and acks id once it is stored.
 func (o *Outlet[T]) Reject(input string, id uint64, err error) {
@@ -151,7 +128,7 @@ func (o *Outlet[T]) nudge() {
 	o.task.flushExchanges()
 }
 
-func (o *Outlet[T]) waiting() bool { return o.published() > o.sent || len(o.joined) > 0 }
+func (o *Outlet[T]) waiting() bool { return o.published() > o.sent || len(o.joined.items) > 0 }
 
 func (o *Outlet[T]) rewind() {
 	if o.n > 0 {
@@ -232,13 +209,7 @@ func (o *Outlet[T]) send() {
 	t := o.task
 	start := t.now()
 	t.sendingSince.Store(int64(start))
-	if n := len(o.joined); n > 0 {
-		o.joinedTags = countUp(o.joinedTags, n)
-		o.route(o.joined, o.joinedTags[:n], o.joinedFrom)
-		o.joinedFrom.release()
-		clear(o.joined)
-		o.joined, o.joinedFrom = o.joined[:0], nil
-	}
+	o.sendJoined()
 	if first, end := o.sent, o.published(); first < end {
 		o.sent = end
 		if o.acker == nil {

@@ -104,7 +104,7 @@ func (q *queue) push(w work, wait bool) {
 		return
 	}
 	if w.batch != nil {
-		q.queued, q.bytes = q.queued+w.batch.Len(), q.bytes+w.batch.size()
+		q.queued, q.bytes = q.queued+w.batch.Len(), q.bytes+w.batch.Bytes()
 	}
 	if !q.merge(w) {
 		if q.head > len(q.items)/2 {
@@ -125,7 +125,7 @@ func (q *queue) merge(w work) bool {
 		return false
 	}
 	last := q.items[len(q.items)-1]
-	return last.task == w.task && last.batch != nil && last.batch.Len() < w.task.BatchSize() && last.batch.size() < q.maxBytes/batchesPerWindow && last.batch.absorb(w.batch)
+	return last.task == w.task && last.batch != nil && last.batch.Len() < w.task.BatchSize() && last.batch.Bytes() < q.maxBytes/batchesPerWindow && last.batch.absorb(w.batch)
 }
 
 // pop returns the oldest work. With wait, it reports false only when woken or closed.
@@ -143,7 +143,7 @@ func (q *queue) pop(wait bool) (work, bool) {
 	q.items[q.head] = work{}
 	q.head++
 	if w.batch != nil {
-		q.queued, q.bytes = q.queued-w.batch.Len(), q.bytes-w.batch.size()
+		q.queued, q.bytes = q.queued-w.batch.Len(), q.bytes-w.batch.Bytes()
 	}
 	// Senders are woken only at half, so that they and the executor each get a long turn.
 	if !q.filled(2) {
