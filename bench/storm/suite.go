@@ -26,13 +26,13 @@ import (
 
 // Suite needs Linux, Java 17, Maven and .ci/install-storm, and must be run from the folder bench.
 var Suite = harness.Suite{
-	Name: "storm", About: "on a Storm cluster, against Java with Spring Boot (8 minutes)", Long: true,
+	Name: "storm", About: "on a Storm cluster, against Java with Spring Boot (10 minutes)", Long: true,
 	Run: func(ctx context.Context, r *harness.Report) error { return run(ctx, r, groups()) },
 }
 
 // Shapes needs what [Suite] needs.
 var Shapes = harness.Suite{
-	Name: "storm-shapes", About: "the other shapes on a Storm cluster, against Java (5 minutes)", Long: true,
+	Name: "storm-shapes", About: "the other shapes on a Storm cluster, against Java (6 minutes)", Long: true,
 	Run: func(ctx context.Context, r *harness.Report) error {
 		var groups [][]string
 		for _, s := range probe.Shapes() {

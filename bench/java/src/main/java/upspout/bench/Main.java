@@ -50,8 +50,7 @@ public final class Main {
             case "wordcount/1" -> settings(workers, 500, 1, 5000, 0);
             case "wordcount/2" -> settings(workers, 100, 500, 5000, 0);
             case "large/2" -> settings(workers, 100, 100, 10_000, 0);
-            case "chain/2", "skewed/2" -> settings(workers, 100, 100, 10_000, 0);
-            case "fanout/2" -> settings(workers, 500, 500, 100_000, 0);
+            case "chain/2", "fanout/2", "skewed/2" -> settings(workers, 100, 100, 10_000, 0);
             case "tasks/2" -> settings(workers, 100, 500, 30_000, 0);
             case "sleep/1" -> settings(workers, 10, 1, 5000, 0);
             case "held/1" -> settings(workers, 500, 1, 20_000, 0);
