@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -71,24 +72,29 @@ func TestProcessesShareSlowItemsAndLeaveNoLeaseAtAStop(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	var runs, working sync.WaitGroup
+	var written atomic.Int64
 	working.Add(3)
 	for range 3 {
 		started := sync.OnceFunc(working.Done)
 		top := topology.New("bank")
-		topology.AddSinkFunc(top, "slow", func(context.Context, []account) error {
+		topology.AddSinkFunc(top, "slow", func(_ context.Context, batch []account) error {
 			started()
 			<-ctx.Done()
+			written.Add(int64(len(batch)))
 			return nil
 		}).From(topology.Shuffle(table.AddSpout[account](top, "updates")))
 		runs.Go(func() { assert.NoError(t, b.run(ctx, top, map[string]string{"updates.min-leased": "2"})) })
 	}
 	working.Wait()
-	stop()
+	var leased int
+	assert.NoError(t, b.db.Conn(ctx).QueryRowxContext(ctx, "SELECT count(consumer) FROM upspout_queue").Scan(&leased))
+	assert.Equal(t, 3*2, leased)
+	stop() // a sink may see this before its spout does, which then leases again
 	runs.Wait()
 
 	left, err := b.updates.Count(t.Context())
 	require.NoError(t, err)
-	require.EqualValues(t, 30-3*2, left)
+	require.EqualValues(t, 30-written.Load(), left)
 	require.NoError(t, b.accounts.Save(t.Context(), account{}))
 	require.False(t, b.has(b.accounts, "EXISTS (SELECT FROM upspout_queue_consumers)"))
 }
