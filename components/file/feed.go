@@ -214,9 +214,11 @@ func (d *decoding[T]) add(row T) bool {
 	if !d.begin() {
 		return false
 	}
-	values := append(d.batch.values, row)
-	values = values[:len(values)+d.reader.ReadAhead(values[len(values):min(cap(values), batchRows)])]
-	if d.batch.values = values; len(values) == batchRows || d.reader.Offset()-d.sentAt >= batchBytes {
+	b := d.batch
+	b.values = append(b.values, row)
+	n := len(b.values)
+	n += d.reader.ReadAhead(b.values[n:min(cap(b.values), batchRows)])
+	if b.values = b.values[:n]; n == batchRows || d.reader.Offset()-d.sentAt >= batchBytes {
 		d.flush()
 	}
 	return true

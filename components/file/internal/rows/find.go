@@ -22,7 +22,8 @@ const stride = 64
 // Each row gets one entry of t.bounds for each cell and one more, so that its cell i is text[row[i]:row[i+1]-1].
 func (t *table) findRows(text []byte, most int) (rows int) {
 	separator, width := t.splitter.separator, len(t.header)
-	bounds, first := append(t.bounds[:0], 0), 0 // first is the current row's first entry
+	t.bounds = append(t.bounds[:0], 0)
+	bounds, first := t.bounds, 0 // first is the current row's first entry
 	quoted := false
 	t.doubled = false
 search:

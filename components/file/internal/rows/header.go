@@ -88,7 +88,7 @@ func declaredSeparator(line []byte) (byte, bool) {
 	if len(text) < 5 || !strings.EqualFold(text[:4], "sep=") || strings.Trim(text[5:], ",;\t") != "" {
 		return 0, false
 	}
-	return text[4], text[4] < 0x80 && !strings.Contains("\" \x00", text[4:5])
+	return text[4], text[4] < 0x80 && !strings.ContainsAny(text[4:5], "\" \x00")
 }
 
 // tryHeader splits the current record by each separator, and returns the result that names the most fields.
