@@ -53,6 +53,8 @@ func sweptFile(ctx context.Context, s *store, r *harness.Report) error {
 		rates, err := harness.Medians(sides...)
 		if err == nil {
 			r.Ratio("`upsert` from CSV into "+s.name+", against a loop by hand at its best", "rows/s", rates[0], slices.Max(rates[1:]), harness.AtLeast(0.9))
+			same := slices.IndexFunc(s.tunings, func(t tuning) bool { return t.batch == sinkBatch })
+			r.Ratio("the same, against the loop that commits as often as a sink does", "rows/s", rates[0], rates[1+same], harness.AtLeast(0.9))
 		}
 		return err
 	})

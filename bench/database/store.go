@@ -47,7 +47,7 @@ func onSQLite(run storeMeasurement) func(context.Context, *server, *harness.Repo
 		}
 		defer os.RemoveAll(dir)
 		s := &store{name: "SQLite", key: "database.file", address: filepath.Join(dir, "users.db")}
-		s.tunings = []tuning{{10_000, valuesOf(64)}, {10_000, valuesOf(16)}, {sinkBatch, valuesOf(16)}, {10_000, valuesOf(1)}}
+		s.tunings = []tuning{{10_000, valuesOf(64)}, {10_000, valuesOf(16)}, {sinkBatch, valuesOf(64)}, {10_000, valuesOf(1)}}
 		s.open = func() (*sql.DB, error) { return sql.Open("sqlite", s.address+"?_pragma=synchronous(FULL)") }
 		s.clear = func(ctx context.Context) error {
 			_, err := s.bare.ExecContext(ctx, "DELETE FROM example_users; VACUUM")
