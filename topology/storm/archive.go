@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/upspout/upspout/internal/binding"
 	"github.com/upspout/upspout/topology/storm/internal/bridge"
@@ -59,13 +60,8 @@ func pack(binary executable, m manifest) (io.Reader, error) {
 		}
 		return err
 	}
-	classes, err := bridge.Classes.ReadDir(".")
-	for _, file := range classes {
-		class, unread := bridge.Classes.ReadFile(file.Name())
-		err = errors.Join(err, unread, add(bridge.ClassDir+file.Name(), bytes.NewReader(class)))
-	}
 	return &jar, errors.Join(
-		err,
+		add(bridge.ClassEntry, strings.NewReader(bridge.Class)),
 		add(bridge.ResourceDir+manifestName, bytes.NewReader(text)),
 		add(bridge.BinaryEntry, program),
 		archive.Close(),

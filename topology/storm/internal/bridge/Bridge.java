@@ -13,9 +13,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -23,8 +25,18 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import org.apache.storm.Config;
+import org.apache.storm.messaging.IConnection;
+import org.apache.storm.messaging.IConnectionCallback;
+import org.apache.storm.messaging.IContext;
+import org.apache.storm.messaging.TransportFactory;
+import org.apache.storm.metrics2.StormMetricRegistry;
+import org.apache.storm.policy.IWaitStrategy;
 import org.apache.storm.spout.ISpout;
 import org.apache.storm.spout.SpoutOutputCollector;
 import org.apache.storm.task.IBolt;
@@ -33,14 +45,18 @@ import org.apache.storm.task.OutputCollector;
 import org.apache.storm.task.TopologyContext;
 import org.apache.storm.tuple.Tuple;
 import org.apache.storm.tuple.Values;
+import org.apache.storm.utils.Utils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * One task of a Go topology. It passes frames between Storm's collectors and the worker's one Go process, and decides
- * nothing. frame.go describes the frames. After a change, run `go generate`; each source must give one class file.
+ * nothing. frame.go describes the frames. After a change, run `go generate`; the result must be a single class file.
+ *
+ * <p>Storm also makes instances as its wait strategy and as a wrapper of its transport, so that an executor sleeps until
+ * it has a tuple. A sleep is bounded: a tuple that nobody announces, such as one of Storm's ticks, is only late.
  */
-public final class Bridge implements ISpout, IBolt {
+public final class Bridge implements ISpout, IBolt, IWaitStrategy, IContext {
     private static final int PLACE = 1, OPEN = 2, INPUT = 3, ACKED = 4, FAILED = 5, ACTIVATE = 6, DEACTIVATE = 7;
     private static final int BATCH = 8, SIGNAL = 9, ACK = 10, FAIL = 11, RENEW = 12, ERROR = 13, COUNT = 14;
     private static final int HEADER = 25, BUFFER = 1 << 16, TAIL = 8192;
@@ -54,6 +70,10 @@ public final class Bridge implements ISpout, IBolt {
     private static final AtomicLong lastInput = new AtomicLong();
     private static final AtomicInteger silentSeconds = new AtomicInteger();
     private static final StringBuffer lastOutput = new StringBuffer();
+    private static final Set<Thread> executors = ConcurrentHashMap.newKeySet(), spouts = ConcurrentHashMap.newKeySet();
+    private static final Set<Thread> ackers = ConcurrentHashMap.newKeySet(); // and Storm's other bolts
+    private static final Set<Thread> woken = ConcurrentHashMap.newKeySet(); // since any lock may use up a thread's permit
+    private static volatile IContext transport;
     private static volatile boolean stopping;
     private static Process go;
     private static Thread logger;
@@ -65,6 +85,7 @@ public final class Bridge implements ISpout, IBolt {
     private IErrorReporter errors;
     private SpoutOutputCollector spout;
     private OutputCollector bolt;
+    private Thread executor;
     private int task;
     private boolean active, pulsing;
 
@@ -157,8 +178,12 @@ public final class Bridge implements ISpout, IBolt {
         this.context = context;
         this.errors = errors;
         task = context.getThisTaskId();
+        executor = Thread.currentThread();
+        executors.add(executor);
+        if (spout != null) {
+            spouts.add(executor);
+        }
         tasks.put(task, this);
-        Waker.register(task, spout != null);
         try {
             start(conf, context);
         } catch (IOException e) {
@@ -170,7 +195,7 @@ public final class Bridge implements ISpout, IBolt {
                 settings.append(key).append('=').append(value).append('\n');
             }
         });
-        send(OPEN, task, 0, Thread.currentThread().getId(), settings.toString().getBytes(UTF_8));
+        send(OPEN, task, 0, executor.getId(), settings.toString().getBytes(UTF_8));
     }
 
     private static synchronized void start(Map<String, Object> conf, TopologyContext context) throws IOException {
@@ -307,20 +332,20 @@ public final class Bridge implements ISpout, IBolt {
         } else {
             bolt.fail(inputs.remove(id));
         }
-        Waker.wakeAckers();
+        ackers.forEach(Bridge::wake);
     }
 
     private void emit(String stream, int target, long id, List<Tuple> anchors, byte[] payload) {
         if (bolt != null) {
             bolt.emitDirect(target, stream, anchors, new Values(payload));
-            Waker.wakeTask(target);
+            wakeTask(target);
         } else {
             emits.add(() -> {
                 spout.emitDirect(target, stream, new Values(payload), id == 0 ? null : id);
-                Waker.wakeTask(target);
-                Waker.wakeAckers(); // the tree's acks may have overtaken its start
+                wakeTask(target);
+                ackers.forEach(Bridge::wake); // the tree's acks may have overtaken its start
             });
-            Waker.wakeTask(task);
+            wake(executor);
         }
     }
 
@@ -330,5 +355,73 @@ public final class Bridge implements ISpout, IBolt {
             context.registerGauge(name, count::get);
             return count;
         }).set(value);
+    }
+
+    /** Reports false for a task that is in another worker, or is one of Storm's own. */
+    private static boolean wakeTask(int task) {
+        Bridge local = tasks.get(task);
+        if (local != null) {
+            wake(local.executor);
+        }
+        return local != null;
+    }
+
+    private static void wake(Thread executor) {
+        if (woken.add(executor)) {
+            LockSupport.unpark(executor);
+        }
+    }
+
+    @Override
+    public void prepare(Map<String, Object> conf, WaitSituation situation) {}
+
+    /** Storm passes 0 after work, and otherwise the last result. */
+    @Override
+    public int idle(int rounds) {
+        Thread self = Thread.currentThread();
+        if (rounds == 0 && !executors.contains(self)) {
+            ackers.add(self);
+            spouts.forEach(Bridge::wake); // it may have completed a tree
+        }
+        if (!woken.contains(self)) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(transport != null ? 20 : 1));
+        }
+        woken.remove(self);
+        return 1;
+    }
+
+    @Override
+    @Deprecated
+    public void prepare(Map<String, Object> conf) {
+        prepare(conf, (StormMetricRegistry) null);
+    }
+
+    @Override
+    public void prepare(Map<String, Object> conf, StormMetricRegistry metrics) {
+        Map<String, Object> unwrapped = new HashMap<>(conf);
+        unwrapped.put(Config.STORM_MESSAGING_TRANSPORT, Utils.readStormConfig().get(Config.STORM_MESSAGING_TRANSPORT));
+        transport = TransportFactory.makeContext(unwrapped, metrics);
+    }
+
+    @Override
+    public IConnection bind(String topology, int port, IConnectionCallback deliver, Supplier<Object> greeting) {
+        return transport.bind(topology, port, messages -> {
+            deliver.recv(messages);
+            messages.forEach(message -> {
+                if (!wakeTask(message.task())) {
+                    ackers.forEach(Bridge::wake);
+                }
+            });
+        }, greeting);
+    }
+
+    @Override
+    public IConnection connect(String topology, String host, int port, AtomicBoolean[] backPressure) {
+        return transport.connect(topology, host, port, backPressure);
+    }
+
+    @Override
+    public void term() {
+        transport.term();
     }
 }

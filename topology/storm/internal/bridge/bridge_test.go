@@ -19,11 +19,11 @@ import (
 	"github.com/upspout/upspout/topology/storm/internal/bridge"
 )
 
-var update = flag.Bool("update", false, "write the class files")
+var update = flag.Bool("update", false, "write Bridge.class")
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func TestTheClassesAreTheirSourcesCompiled(t *testing.T) {
+func TestTheClassIsItsSourceCompiled(t *testing.T) {
 	t.Parallel()
 	home, err := storm.Home()
 	if err != nil {
@@ -35,22 +35,18 @@ func TestTheClassesAreTheirSourcesCompiled(t *testing.T) {
 	}
 	out := t.TempDir()
 	output, err := exec.Command("javac", "--release", "17", "-proc:none", "-d", out,
-		"-cp", filepath.Join(home, "lib-worker", "*"), "Bridge.java", "Waker.java").CombinedOutput()
+		"-cp", filepath.Join(home, "lib-worker", "*"), "Bridge.java").CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	classes, err := os.ReadDir(filepath.Join(out, bridge.ClassDir))
+	classes, err := filepath.Glob(filepath.Join(out, "*", "*"))
 	require.NoError(t, err)
-	require.Len(t, classes, 2)
-	for _, file := range classes {
-		class, err := os.ReadFile(filepath.Join(out, bridge.ClassDir, file.Name()))
-		require.NoError(t, err)
-		if *update {
-			require.NoError(t, os.WriteFile(file.Name(), class, 0o644))
-			continue
-		}
-		embedded, err := bridge.Classes.ReadFile(file.Name())
-		require.NoError(t, err)
-		require.True(t, bytes.Equal(class, embedded), "%s is stale: run go generate", file.Name())
+	require.Equal(t, []string{filepath.Join(out, bridge.ClassEntry)}, classes)
+	class, err := os.ReadFile(classes[0])
+	require.NoError(t, err)
+	if *update {
+		require.NoError(t, os.WriteFile("Bridge.class", class, 0o644))
+		return
 	}
+	require.True(t, string(class) == bridge.Class, "Bridge.class is stale: run go generate")
 }
 
 func TestFramesAreReadAsWritten(t *testing.T) {

@@ -1,29 +1,26 @@
 package bridge
 
 import (
-	"embed"
+	_ "embed"
 	"strconv"
 )
 
-// ClassName is the Java class of every spout and bolt. Its constructor takes no arguments.
+// ClassName is the Java class of every spout and bolt, and of their wait strategy and transport. Its constructor takes no arguments.
 const ClassName = "upspout.Bridge"
-
-// wakerClass is the Java class that wakes executors.
-const wakerClass = "upspout.Waker"
 
 // The entries of the submitted archive. Storm unpacks what lies under [ResourceDir] on each of the workers' machines.
 const (
-	ClassDir    = "upspout/"
+	ClassEntry  = "upspout/Bridge.class"
 	ResourceDir = "resources/"
 	BinaryEntry = ResourceDir + "upspout-worker"
 )
 
-//go:generate go test -run TestTheClassesAreTheirSourcesCompiled -update
+//go:generate go test -run TestTheClassIsItsSourceCompiled -update
 
-// Classes are the files under [ClassDir].
+// Class is the content of [ClassEntry].
 //
-//go:embed *.class
-var Classes embed.FS
+//go:embed Bridge.class
+var Class string
 
 // workerFlag is the first argument of a program that the bridge starts.
 const workerFlag = "--storm-worker"

@@ -18,9 +18,9 @@ const (
 // They also override what a cluster's own defaults may have that [Check] refuses.
 func Defaults() map[string]any {
 	return map[string]any{
-		"topology.spout.wait.strategy":         wakerClass,
-		"topology.bolt.wait.strategy":          wakerClass,
-		"storm.messaging.transport":            wakerClass,
+		"topology.spout.wait.strategy":         ClassName,
+		"topology.bolt.wait.strategy":          ClassName,
+		"storm.messaging.transport":            ClassName,
 		"topology.stats.sample.rate":           1.0,
 		"topology.disable.loadaware.messaging": true, // Go names every target
 		"topology.enable.message.timeouts":     true,
