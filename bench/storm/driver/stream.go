@@ -49,6 +49,9 @@ func (d *driver) stream(ctx context.Context, load, workers, side string) (result
 			least = 4 * time.Second
 		}
 	}
+	if load == "large" && workers == "2" { // our JVMs get so few tuples that they go on compiling for this long
+		least = 30 * time.Second
+	}
 	if err := warmUp(watcher, least); err != nil {
 		return result, err
 	}
