@@ -74,12 +74,11 @@ func onServer(measurements ...measurement) func(context.Context, *harness.Report
 		if err := s.db.Start(ctx); err != nil {
 			return err
 		}
-		for _, m := range measurements {
-			if r.Wants(m.name) {
-				err = errors.Join(err, m.run(ctx, s, r))
-			}
+		bound := make([]harness.Measurement, len(measurements))
+		for i, m := range measurements {
+			bound[i] = harness.Measurement{Name: m.name, Run: func(ctx context.Context, r *harness.Report) error { return m.run(ctx, s, r) }}
 		}
-		return err
+		return r.Measure(ctx, bound)
 	}
 }
 

@@ -28,14 +28,10 @@ func run(ctx context.Context, r *harness.Report) (err error) {
 	if err != nil {
 		return err
 	}
-	for _, m := range []struct {
-		name string
-		run  func(context.Context, string, *harness.Report) error
-	}{{"start", start}, {"scale", scale}, {"empty", empty}, {"memory", memory}} {
-		if r.Wants(m.name) {
-			err = errors.Join(err, m.run(ctx, server.URL(), r))
-		}
+	on := func(name string, run func(context.Context, string, *harness.Report) error) harness.Measurement {
+		return harness.Measurement{Name: name, Run: func(ctx context.Context, r *harness.Report) error { return run(ctx, server.URL(), r) }}
 	}
+	err = r.Measure(ctx, []harness.Measurement{on("start", start), on("scale", scale), on("empty", empty), on("memory", memory)})
 	return errors.Join(err, server.Close())
 }
 
