@@ -26,7 +26,7 @@ import (
 
 // Suite needs Linux, Java 17, Maven and .ci/install-storm, and must be run from the folder bench.
 var Suite = harness.Suite{
-	Name: "storm", About: "on a Storm cluster, against Java with Spring Boot (10 minutes)", Long: true,
+	Name: "storm", About: "on a Storm cluster, against Java with Spring Boot (11 minutes)", Long: true,
 	Run: func(ctx context.Context, r *harness.Report) error { return run(ctx, r, groups()) },
 }
 

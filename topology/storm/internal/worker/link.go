@@ -7,12 +7,8 @@ import (
 	"github.com/upspout/upspout/topology/storm/internal/bridge"
 )
 
-const (
-	// partBytes is the size at which a batch for another worker is split.
-	partBytes = 128 << 10
-	// weighEvery is how often a tuple that stays in this worker is encoded all the same, to learn the size of its kind.
-	weighEvery = 32
-)
+// partBytes is the size at which a batch for another worker is split.
+const partBytes = 128 << 10
 
 // A route names a link.
 type route struct {
@@ -29,10 +25,8 @@ type link struct {
 	journal *journal // only of a spout
 
 	// Only the one that is transmitting touches these.
-	encoded   []byte
-	anchors   []uint64
-	handed    int
-	tupleSize int
+	encoded []byte
+	anchors []uint64
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -61,11 +55,7 @@ func (l *link) Push(b task.Batch) {
 
 // hand gives b itself to a task in this worker. It reports false if the run ended first.
 func (l *link) hand(b task.Batch, as *attempt) (amount, bool) {
-	if l.handed++; l.handed%weighEvery == 1 {
-		l.encoded, _, _ = b.Encode(l.encoded[:0], 0, 0) // a tuple that can't be encoded needn't be, here
-		l.tupleSize = len(l.encoded)
-	}
-	size := amount{int64(b.Len()), int64(b.Len() * l.tupleSize)}
+	size := amount{int64(b.Len()), int64(b.Bytes())}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.awaitRoom() {
