@@ -19,7 +19,7 @@ import (
 	"github.com/upspout/upspout/topology/topologytest"
 )
 
-const messagesPerTask = 150
+const messagesPerTask, fewTasks = 150, 4
 
 // message is a source message, with the test's own count of what it still waits for.
 type message struct{ open, acks, early atomic.Int64 }
@@ -168,10 +168,10 @@ func (w *world) inputs(tasks int) (inputs []topology.Input[traced]) {
 			topology.Shuffle(s), topology.None(s), topology.LocalOrShuffle(s), topology.Global(s), topology.Fields(s, key),
 			topology.PartialKey(s, key), topology.Direct(s, func(t traced) int { return t.Key % tasks }),
 		}
-		switch choice := w.random.IntN(len(single) + 2); choice - len(single) {
-		case 0:
+		switch choice := w.random.IntN(len(single) + 2); {
+		case choice == len(single) && tasks <= fewTasks: // copies for crowds would multiply without end
 			inputs, from.copies = append(inputs, topology.All(s)), from.copies+tasks
-		case 1:
+		case choice >= len(single):
 			inputs, from.copies = append(inputs, topology.Custom(s, twice)), from.copies+2
 		default:
 			inputs, from.copies = append(inputs, single[choice]), from.copies+1
@@ -182,8 +182,8 @@ func (w *world) inputs(tasks int) (inputs []topology.Input[traced]) {
 
 func (w *world) addNode(i int, spout bool) {
 	name, stream, seed := fmt.Sprint("node", i), new(worldStream), w.random.Uint64()
-	executors, tasks := 1+w.random.IntN(3), 1+w.random.IntN(4)
-	if w.random.IntN(5) == 0 {
+	executors, tasks := 1+w.random.IntN(3), 1+w.random.IntN(fewTasks)
+	if !spout && w.random.IntN(4) == 0 {
 		tasks = crowd()
 	}
 	randomOf := func(t *topology.Task) *rand.Rand { return rand.New(rand.NewPCG(seed, uint64(t.Index()))) }
