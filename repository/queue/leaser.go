@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/upspout/upspout/internal/periodic"
 	"github.com/upspout/upspout/repository"
 )
 
@@ -59,19 +60,12 @@ func newLeaser(db *repository.DB, queue string, options Options) *leaser {
 }
 
 func (l *leaser) renew(ctx context.Context) {
-	ticker := time.NewTicker(max(l.options.Lease/renewalsPerLease, time.Millisecond))
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	periodic.Every(ctx, max(l.options.Lease/renewalsPerLease, time.Millisecond), func() {
 		if !l.ledger.isEmpty() {
 			// The next tick tries again. An outage shows in next and finish, and so does the loss of the lease.
 			_ = l.store.renew(ctx, l.id.Load(), l.options.Lease)
 		}
-	}
+	})
 }
 
 // next waits for items, and returns them in order with the id of the row that they hang on.
