@@ -23,12 +23,10 @@ type exchange[T any] struct {
 	next   route[T]
 	wanted atomic.Int64 // what next.size was at the last flush
 
-	mu      sync.Mutex
-	items   []T
-	bytes   int
-	from    *origin // a bundle; nil while there are no items
-	indexes []uint32
-	due     bool // a goroutine is on its way to flush
+	mu sync.Mutex
+	gathering[T]
+	bytes int
+	due   bool // a goroutine is on its way to flush
 }
 
 // A flusher is an exchange with its type erased.
@@ -77,10 +75,7 @@ func (e entrance[T]) send(items []T, tags []uint32, from *origin) {
 	x := e.to
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.from == nil {
-		x.from = newOrigin()
-	}
-	x.from.add(from, tags[:len(items)]...)
+	x.bundle().add(from, tags[:len(items)]...)
 	x.items = append(x.items, items...)
 	x.bytes += len(items) * e.link.weight
 	if len(x.items) >= min(e.size(), maxStaged) || x.bytes >= maxStagedBytes {
@@ -111,11 +106,8 @@ func (x *exchange[T]) route() {
 	if n == 0 {
 		return
 	}
-	x.indexes, x.link.weight = countUp(x.indexes, n), x.bytes/n
-	x.next.send(x.items, x.indexes[:n], x.from)
-	x.from.release()
-	clear(x.items)
-	x.items, x.bytes, x.from = x.items[:0], 0, nil
+	x.link.weight, x.bytes = x.bytes/n, 0
+	x.sendTo(x.next.send)
 	x.wanted.Store(int64(x.next.size()))
 }
 

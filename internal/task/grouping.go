@@ -131,15 +131,15 @@ func PartialKey[T any, K comparable](key func(T) K, hash func(K) uint64) Groupin
 }
 
 // Direct sends a tuple to the task whose index it names.
+//
+//go:noinline // as for Fields
 func Direct[T any](index func(T) int) Grouping[T] {
 	return Grouping[T]{name: "direct", newRoute: func(t *targets[T]) route[T] {
 		return newDealer(t, func(items []T, picks []int32, at *int) {
 			for i := *at; i < len(items); i++ {
 				*at = i
 				target := index(items[i])
-				if uint(target) >= uint(len(t.ports)) {
-					panic(noSuchTask{target, len(t.ports)})
-				}
+				checkTarget(target, len(t.ports))
 				picks[i] = int32(target)
 			}
 		})
@@ -161,9 +161,7 @@ func Custom[T any](newChooser func(tasks int) func(value T, chosen []int) []int)
 					continue
 				}
 				for _, target := range chosen {
-					if uint(target) >= uint(tasks) {
-						panic(noSuchTask{target, tasks})
-					}
+					checkTarget(target, tasks)
 				}
 				picks[i] = nowhere
 				for _, target := range chosen {
@@ -199,6 +197,12 @@ func (c *custom[T]) send(items []T, tags []uint32, from *origin) {
 	}
 	c.deal(items[first:], tags[first:], picks[first:], from)
 	c.pushHands()
+}
+
+func checkTarget[N int](target, tasks N) {
+	if uint(target) >= uint(tasks) {
+		panic(noSuchTask{int(target), int(tasks)})
+	}
 }
 
 type noSuchTask struct{ target, tasks int }

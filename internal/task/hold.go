@@ -60,13 +60,12 @@ func enterHolds(bundle *origin, count int, at func(i int) Hold) {
 // A slot is where one held input is kept. Slots are recycled, and a [Hold] names one use of one.
 type slot[In any] struct {
 	owner *holds[In]
-	use   uint64 // rises when the hold is settled; the fields below are of this use only
-	open  bool
+	use   uint64    // rises when the hold is settled; the fields below are of this use only
 	next  *slot[In] // in its brood, or among the free
 
 	input In
 	tries attempts
-	brood *brood[In] // nil once the hold has a pin
+	brood *brood[In] // nil once the hold is settled, or has a pin
 	tag   uint32     // in the brood's origin
 	pin   *pin
 }

@@ -58,7 +58,7 @@ func (hs *holds[In]) take(in *batch[In], at int, tries attempts) Hold {
 		hs.last, hs.fresh = at, 0
 	}
 	b := hs.brood
-	s.open, s.input, s.tries, s.brood, s.tag = true, in.items[at], tries, b, in.tags[at]
+	s.input, s.tries, s.brood, s.tag = in.items[at], tries, b, in.tags[at]
 	s.next, b.newest = b.newest, s
 	b.taken++
 	hs.fresh++
@@ -88,7 +88,7 @@ func (hs *holds[In]) revoke(at int) {
 	hs.mu.Lock()
 	defer hs.mu.Unlock()
 	for s := hs.brood.newest; hs.fresh > 0; s, hs.fresh = s.next, hs.fresh-1 {
-		if s.open {
+		if s.brood != nil {
 			hs.vacate(s)
 			hs.countClosed()
 		}
@@ -119,7 +119,7 @@ func (hs *holds[In]) seal() {
 func (hs *holds[In]) vacate(s *slot[In]) {
 	b, p := s.brood, s.pin
 	s.use++
-	s.open, s.input, s.brood, s.pin = false, *new(In), nil, nil
+	s.input, s.brood, s.pin = *new(In), nil, nil
 	if b == nil {
 		s.next, hs.free = hs.free, s
 		p.release()
@@ -135,7 +135,7 @@ func (hs *holds[In]) dissolve(b *brood[In]) {
 	} else {
 		var next *slot[In]
 		for s := b.newest; s != nil; s = next {
-			if next = s.next; s.open {
+			if next = s.next; s.brood != nil {
 				s.pin, s.brood = s.newPin(), nil
 			} else {
 				s.next, hs.free = hs.free, s

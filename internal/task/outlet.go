@@ -209,7 +209,9 @@ func (o *Outlet[T]) send() {
 	t := o.task
 	start := t.now()
 	t.sendingSince.Store(int64(start))
-	o.sendJoined()
+	if len(o.joined.items) > 0 {
+		o.joined.sendTo(o.route)
+	}
 	if first, end := o.sent, o.published(); first < end {
 		o.sent = end
 		if o.acker == nil {

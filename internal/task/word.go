@@ -6,7 +6,8 @@ import "sync/atomic"
 //
 // That path is generic, so it is compiled in the user's package. There the compiler inlines plain functions only from
 // packages that the user happens to import, which leaves out this one and most often the methods of sync/atomic's types.
-// Generic functions it always can. That is the only reason why word, storeRelease, mix and bucket have type parameters.
+// Generic functions it always can. That is the only reason why word, storeRelease, mix, bucket and checkTarget have
+// type parameters.
 type word = genericWord[int32]
 
 type genericWord[N int32] struct{ value int32 }
